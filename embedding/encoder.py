@@ -1,0 +1,104 @@
+"""Encoders: windows to readings for the gate, and shots to vectors for the fleet's index."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from hashlib import blake2b
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..signals import Array, Block, JudderError
+from ..signals.block import alike_channels
+from ..signals.units import TO_SI, VELOCITY_UNITS
+from .frontend import FrontEnd
+from .layout import BANDS, ENVELOPE, FEATURES, ORDERS, SPEEDS, Readings
+from .shot import Shot
+
+# A CPU is quickest on what fits its cache, a GPU on as much as it can get.
+SAMPLES_A_CALL = {"cpu": 400_000, "cuda": 16_000_000}
+
+
+def pick_device(name: str = "auto") -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    kind, _, number = name.partition(":")
+    if name != "cpu" and (kind != "cuda" or not (number or "0").isdigit()):
+        raise JudderError(f"device {name!r} is not auto, cpu, cuda or cuda:N")
+    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
+        raise JudderError(f"torch finds no CUDA device {name!r}; use --device cpu or auto")
+    return torch.device(name)
+
+
+class Encoder(nn.Module):
+    """Every encoder shares the front end, so baselines outlive a change of encoder."""
+
+    kind: ClassVar[str]
+    size: int
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Names this encoder and its weights. Vectors of two encoders are never compared."""
+        digest = blake2b(digest_size=6)
+        for name, tensor in sorted(self.state_dict().items()):
+            digest.update(name.encode() + tensor.cpu().numpy().tobytes())
+        return f"{self.kind}-{digest.hexdigest()}"
+
+    @torch.inference_mode()
+    def read(self, windows: Sequence[Block]) -> Readings:
+        device = self.device
+        table = np.empty((sum(len(w.samples) for w in windows), FEATURES + len(SPEEDS) + 5), "f4")
+        pending = []
+        for rows, owners, channels in alike_channels(windows, SAMPLES_A_CALL[device.type]):
+            first = owners[0]
+            front_end = _front_end(len(channels[0]), first.rate, first.unit in VELOCITY_UNITS, device)
+            facts = [(w.scale * TO_SI[w.unit], np.nan if w.rpm is None else w.rpm / 60) for w in owners]
+            gain, shaft_hz = torch.from_numpy(np.array(facts, "f4")).to(device).split(1, dim=1)
+            samples = torch.from_numpy(np.array(channels)).to(device)
+            pending.append((rows, front_end(samples, gain, shaft_hz)))
+        for rows, result in pending:
+            table[rows] = result.cpu().numpy()
+        return Readings(table[:, :FEATURES], table[:, FEATURES:-5], *table[:, -5:].T)
+
+    def embed(self, shots: Sequence[Shot]) -> Array:
+        """A vector for each shot, with NaN where the shot has nothing to say."""
+        raise NotImplementedError
+
+
+class SpectralEncoder(Encoder):
+    """The default: a fault is the shape of its deviation from the motor's own normal."""
+
+    kind = "spectral"
+    size = FEATURES
+
+    def __init__(self) -> None:
+        super().__init__()
+        weights = torch.ones(FEATURES)
+        weights[ORDERS], weights[ENVELOPE] = 1.25, 2.5  # orders carry over to other speeds
+        self.weights = nn.Parameter(weights)
+
+    def forward(self, deviation: Tensor, spread: Tensor) -> Tensor:
+        # Overall loudness says how bad a fault is and where the sensor sits, not which fault it is.
+        bands, orders = deviation[:, BANDS], deviation[:, ORDERS]
+        shape = [
+            bands - bands.nanmean(1, keepdim=True),
+            orders - orders.nanmedian(1, keepdim=True).values / 2,
+            deviation[:, ENVELOPE].clamp(min=0),
+        ]
+        steadiness = (spread.median(1, keepdim=True).values / spread) ** 0.25
+        return torch.cat(shape, 1) * steadiness * self.weights
+
+    @torch.inference_mode()
+    def embed(self, shots: Sequence[Shot]) -> Array:
+        columns = np.array([(shot.deviation, shot.spread) for shot in shots], np.float32)
+        return self(*torch.from_numpy(columns).to(self.device).unbind(1)).cpu().numpy()
+
+
+@lru_cache(maxsize=32)
+def _front_end(frames: int, rate: float, velocity: bool, device: torch.device) -> FrontEnd:
+    return FrontEnd(frames, rate, velocity).to(device)

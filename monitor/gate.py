@@ -1,0 +1,148 @@
+"""The gate: is this normal for this motor, at this speed? A whole batch is asked at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..embedding.layout import BAND_HZ, BANDS, ENVELOPE, FEATURES, LEVELS, ORDERS, Readings
+from ..registry.baseline import Baseline
+from ..registry.records import Normal
+from ..signals import Array
+from .distance import size, unexplained, widened
+from .speed import STANDSTILL_HZ, shaft_speeds
+
+MAX_POINTS = 32
+RANK = 3
+SAME_SPEED = 0.03
+# Speed is familiar within 1% of a learned one, and wholly strange from 5%.
+FAMILIAR, STRANGE = 0.01, 0.05
+STOPPED_DB = 15.0
+
+# At a strange speed, tones have moved and may have met a resonance.
+SHAFT_TONES_UP_TO = 12
+RESONANCE_DB = 10.0
+DB_PER_LOG_SPEED = 40 / np.log(10)  # forces grow with the square of speed
+_STRANGE_SPREAD = np.full(FEATURES, 4.0, np.float32)
+_STRANGE_SPREAD[ENVELOPE] = 0.5
+
+
+class Reference:
+    """A baseline and the operating points that people have added, laid out for stacking."""
+
+    __slots__ = ("numbers", "table")
+
+    def __init__(self, baseline: Baseline, normals: Sequence[Normal] = ()) -> None:
+        normals = normals[len(baseline.prototypes) - MAX_POINTS :]
+        speeds = [*baseline.shaft_hz, *(normal.shaft_hz for normal in normals)]
+        rows = [baseline.spread, baseline.directions, baseline.prototypes]
+        self.table = np.vstack(rows + [normal.features for normal in normals], dtype=np.float32)
+        quietest = min([*baseline.levels, *(normal.level for normal in normals)])
+        facts = [baseline.threshold, baseline.by_rpm, baseline.comb, baseline.window_seconds]
+        padding = [np.nan] * (MAX_POINTS - len(speeds))
+        numbers = [*speeds, *padding, *baseline.leeway, *facts, quietest, len(speeds)]
+        self.numbers = np.array(numbers, np.float32)
+
+
+@dataclass
+class Assessment:
+    """One row for each channel that was asked about."""
+
+    score: Array
+    stopped: Array
+    shaft_hz: Array
+    strangeness: Array  # of the speed, from 0 to 1
+    healthy: Array
+    deviation: Array
+    spread: Array
+    excess: Array  # each feature's part in the score
+    decibels_a_unit: Array  # of `excess`
+
+
+def assess(references: Sequence[Reference], readings: Readings, seconds: Array) -> Assessment:
+    table = np.concatenate([reference.table for reference in references])
+    numbers = np.array([reference.numbers for reference in references])
+    threshold, by_rpm, comb, learned_seconds, quietest, points = numbers[:, MAX_POINTS + RANK :].T
+    learned_hz, leeway = numbers[:, : int(points.max())], numbers[:, MAX_POINTS : MAX_POINTS + RANK]
+    heights = points.astype(int) + 1 + RANK
+    first = heights.cumsum() - heights
+    spread, directions = table[first], table[first[:, None] + np.arange(1, 1 + RANK)]
+
+    shaft_hz, by_report = shaft_speeds(readings, learned_hz, by_rpm > 0, comb)
+    features = readings.features.copy()
+    features[~by_report, ORDERS.start :] = np.nan  # orders of a wrong speed mean nothing
+    gaps = np.nan_to_num(np.log(shaft_hz[:, None] / learned_hz))
+    gaps[np.arange(gaps.shape[1]) >= points[:, None]] = np.nan
+    points_of = _Points(table, first + 1 + RANK, features, spread)
+    healthy = points_of.nearest(slice(None), np.abs(gaps))[0]
+    ceiling = widened(healthy)
+
+    strangeness = ((np.nanmin(np.abs(gaps), 1) - FAMILIAR) / (STRANGE - FAMILIAR)).clip(0, 1)
+    strangeness[np.abs(np.log(seconds / learned_seconds)) > 0.4] = 1  # tones fill bands differently
+    allowed = spread
+    if len(rows := np.flatnonzero(strangeness)):
+        doubt = strangeness[rows, None]
+        healthy[rows] += doubt * (points_of.between(rows, gaps[rows]) - healthy[rows])
+        close = widened(healthy[rows])
+        ceiling[rows] = close + doubt * (_strange_ceiling(healthy[rows], shaft_hz[rows]) - close)
+        allowed = spread.copy()
+        allowed[rows] = np.hypot(spread[rows], doubt * _STRANGE_SPREAD)
+
+    rises = (features - ceiling) / allowed
+    excess = unexplained(rises, directions, leeway) / threshold[:, None]
+    slower = np.where(by_report, np.minimum(np.nanmax(gaps, 1), 0), 0)
+    margin = np.where(readings.shaft_hz <= STANDSTILL_HZ, STOPPED_DB / 2, STOPPED_DB)
+    return Assessment(
+        score=size(excess, np.isfinite(rises).sum(1)),
+        stopped=readings.level < quietest + DB_PER_LOG_SPEED * slower - margin,
+        shaft_hz=shaft_hz,
+        strangeness=strangeness,
+        healthy=healthy,
+        deviation=features - healthy,
+        spread=spread,
+        excess=excess,
+        decibels_a_unit=allowed * threshold[:, None],
+    )
+
+
+@dataclass
+class _Points:
+    """Every row's operating points."""
+
+    table: Array
+    first: Array
+    features: Array
+    spread: Array
+
+    def nearest(self, rows: Array | slice, gaps: Array) -> tuple[Array, Array]:
+        """Of the points at the speed with the smallest gap, the one most alike; and that gap."""
+        gaps = np.where(np.isnan(gaps), np.inf, gaps)
+        gap, chosen = gaps.min(1), gaps.argmin(1)
+        first = self.first[rows]
+        rivals = (gaps <= gap[:, None] + SAME_SPEED) & (gaps < np.inf)
+        contested = rivals.sum(1) > 1
+        if contested.any():
+            row, point = np.nonzero(rivals & contested[:, None])
+            apart = (self.features[rows][row] - self.table[first[row] + point]) / self.spread[rows][row]
+            distances = np.full(gaps.shape, np.inf)
+            distances[row, point] = np.fmax(apart * apart, 0).sum(1)
+            chosen = np.where(contested, distances.argmin(1), chosen)
+        return self.table[first + chosen], gap
+
+    def between(self, rows: Array, gaps: Array) -> Array:
+        """Health at a speed that was never seen, from the speeds on either side of it."""
+        slower, below = self.nearest(rows, np.where(gaps >= 0, gaps, np.nan))
+        faster, above = self.nearest(rows, np.where(gaps < 0, -gaps, np.nan))
+        beyond = np.isinf(above)
+        slower[beyond, LEVELS] += DB_PER_LOG_SPEED * np.minimum(below[beyond, None], np.log(2))
+        share = np.where(np.isinf(below), 1, np.minimum(below, 9) / (below + above))
+        return slower + share[:, None] * (faster - slower)
+
+
+def _strange_ceiling(healthy: Array, shaft_hz: Array) -> Array:
+    ceiling = widened(widened(healthy, drop=0), drop=0)
+    tonal = SHAFT_TONES_UP_TO * np.nan_to_num(shaft_hz, nan=25)[:, None] > BAND_HZ
+    loudest = np.fmax.reduce(np.where(tonal, healthy[:, BANDS], -np.inf), 1, keepdims=True)
+    ceiling[:, BANDS] = np.maximum(ceiling[:, BANDS], np.where(tonal, loudest, -np.inf))
+    ceiling[:, ORDERS] += RESONANCE_DB
+    return ceiling

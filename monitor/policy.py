@@ -1,0 +1,10 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What a plant may choose. The gate's thresholds come from each motor's own signal."""
+
+    window: float = 1.0  # seconds of signal to a verdict
+    learn_windows: int = 120  # running windows before the first verdict
+    settle_seconds: float = 86_400  # running time that the final baseline covers

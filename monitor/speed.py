@@ -1,0 +1,61 @@
+"""How fast the shaft turns: as reported, unless the signal says otherwise."""
+
+import numpy as np
+
+from ..embedding.layout import SPEEDS, Readings
+from ..signals import Array
+
+STANDSTILL_HZ = 0.5
+CLEAR_COMB_DB = 10.0
+STALE_SUPPORT = 0.55
+STILL_THERE = 0.8
+BEARING_RATIO = 2.7  # a comb this far above the shaft's is a bearing's
+_STEP = float(np.log(SPEEDS[1] / SPEEDS[0]))
+
+
+def comb_near(combs: Array, hz: Array, steps: int = 2) -> tuple[Array, Array]:
+    """The strongest comb within a few percent of each of `hz` (rows, n), and its speed."""
+    with np.errstate(divide="ignore"):
+        middle = np.nan_to_num(np.log(hz / SPEEDS[0]) / _STEP, nan=-99, neginf=-99).round()
+    places = middle.astype(int)[..., None] + np.arange(-steps, steps + 1)
+    inside = places.clip(0, len(SPEEDS) - 1)
+    strengths = combs[np.arange(len(combs))[:, None, None], inside] * (places == inside)
+    best = strengths.argmax(-1)[..., None]
+    return strengths.max(-1), SPEEDS[np.take_along_axis(inside, best, -1)[..., 0]]
+
+
+def pitch(combs: Array) -> tuple[Array, Array]:
+    """The strongest comb in each row, and its speed."""
+    best = combs.argmax(1)
+    return combs[np.arange(len(combs)), best], SPEEDS[best]
+
+
+def is_stale(reported: Array, support: Array, strength: Array, heard: Array) -> Array:
+    """Whether the harmonics of the reported speed are missing, and another speed's are plain."""
+    audible = (reported >= SPEEDS[0]) & (reported <= SPEEDS[-1])
+    plain = (strength > CLEAR_COMB_DB) & (heard < BEARING_RATIO * reported)
+    return audible & plain & (support < STALE_SUPPORT * strength)
+
+
+def shaft_speeds(
+    readings: Readings, learned_hz: Array, by_rpm: Array, healthy_comb: Array
+) -> tuple[Array, Array]:
+    """Each row's speed, NaN if unknown, and whether that is the reported one."""
+    reported, tonal = readings.shaft_hz, healthy_comb > 0
+    strength, heard = pitch(readings.combs)
+    support = comb_near(readings.combs, reported[:, None])[0][:, 0]
+    stale = tonal & is_stale(reported, support, strength, heard)
+    trusted = by_rpm & (reported > STANDSTILL_HZ) & ~stale
+    speeds = np.where(trusted, reported, np.nan)
+    if len(rows := np.flatnonzero(tonal & ~trusted)):
+        combs, strength, heard = readings.combs[rows], strength[rows, None], heard[rows, None]
+        learned = learned_hz[rows]
+        # A fault adds combs of its own, so a learned speed that is still heard wins.
+        needed = np.where(
+            heard > BEARING_RATIO * learned, np.minimum(strength, healthy_comb[rows, None]), strength
+        )
+        present = comb_near(combs, learned)[0]
+        present = np.where((present >= STILL_THERE * needed) & (heard > 0.9 * learned), present, 0)
+        likeliest = np.take_along_axis(learned, present.argmax(1)[:, None], 1)
+        speeds[rows] = np.where(present.any(1)[:, None], comb_near(combs, likeliest, 5)[1], heard)[:, 0]
+    return speeds, trusted

@@ -1,0 +1,92 @@
+"""How alike two deviations are, on one machine and across machines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..embedding.layout import BANDS, BETWEEN_ORDERS, ENVELOPE, ORDERS, SHAFT_ORDERS
+from ..embedding.shot import Shot
+from ..signals import Array
+from .records import Metric, Prototype
+
+BEARING_TONE_DB = 5.0
+SHAFT_TONE_DB = 4.0
+# Few shaft orders carry a fault, so unlike faults overlap more there than in the envelope.
+SAME_BEARING_TONES, SAME_SHAFT_TONES = 0.8, 0.95
+OTHER_MACHINE_DB, OTHER_SPEED = 4.0, 0.1
+
+
+@dataclass
+class Looks:
+    """Shots or prototypes, as arrays that broadcast against each other."""
+
+    vector: Array
+    signature: Array
+    background: Array
+    shaft_hz: Array
+
+    @classmethod
+    def of_shots(cls, shots: Sequence[Shot], vectors: Array) -> "Looks":
+        return cls(
+            vectors,
+            signatures(np.array([shot.deviation for shot in shots])),
+            np.array([shot.healthy[BANDS] for shot in shots]),
+            np.array([shot.shaft_hz for shot in shots]),
+        )
+
+    @classmethod
+    def of_prototypes(cls, prototypes: Sequence[Prototype]) -> "Looks":
+        return cls(*(np.array([getattr(p, name) for p in prototypes]) for name in cls.__annotations__))
+
+    def __getitem__(self, rows: Any) -> "Looks":
+        return Looks(*(column[rows] for column in vars(self).values()))
+
+    def elsewhere(self, other: "Looks") -> Array:
+        """Seen on a different kind of machine, or at another speed: the spectra need not agree."""
+        difference = self.background - other.background
+        shape = difference - mean_of_known(difference, -1)[..., None]
+        other_speed = np.abs(np.log(self.shaft_hz / other.shaft_hz)) > OTHER_SPEED
+        return (mean_of_known(shape**2, -1) > OTHER_MACHINE_DB**2) | other_speed
+
+    def same_tones(self, other: "Looks") -> Array:
+        on_shaft = other.signature[..., : len(SHAFT_ORDERS)].any(-1)
+        needed = np.where(on_shaft, SAME_SHAFT_TONES, SAME_BEARING_TONES)
+        return np.vecdot(self.signature, other.signature) >= needed
+
+
+def unlikeness(shots: Array, prototypes: Array, weights: Array | float, metric: Metric) -> Array:
+    """0 for the same, about 1 for unrelated, over the features that both have."""
+    known = np.isfinite(shots + prototypes)
+    shots, prototypes = np.where(known, shots * weights, 0), np.where(known, prototypes * weights, 0)
+    both, own, other = (
+        np.vecdot(shots, prototypes),
+        np.vecdot(shots, shots),
+        np.vecdot(prototypes, prototypes),
+    )
+    if metric == "cosine":
+        return 1 - both / np.sqrt(own * other + 1e-12)
+    return (own + other - 2 * both + 1e-12) / (2 * own + 1e-12)
+
+
+def signatures(deviations: Array) -> Array:
+    """The part of each deviation that does not depend on the machine, as a unit vector or zeros.
+
+    That is bearing tones in the envelope if there are any. Otherwise it is shaft harmonics,
+    provided that they rose alone.
+    """
+    tones = np.fmax(deviations[:, ENVELOPE] - 1, 0) * BETWEEN_ORDERS
+    bearing = tones.max(1, keepdims=True) > BEARING_TONE_DB - 1
+    harmonics = np.fmax(deviations[:, ORDERS] - SHAFT_TONE_DB, 0)
+    risen = mean_of_known(np.heaviside(deviations[:, BANDS] - SHAFT_TONE_DB, 0), 1)[:, None]
+    shaft = ~bearing & (risen < 0.25) & (harmonics.max(1, keepdims=True) > SHAFT_TONE_DB)
+    signature = np.hstack([harmonics * shaft, tones * bearing])
+    return signature / (np.linalg.norm(signature, axis=1, keepdims=True) + 1e-12)
+
+
+def mean_of_known(values: Array, axis: int) -> Array:
+    """Like np.nanmean, which warns where nothing is known."""
+    known = np.isfinite(values)
+    count = known.sum(axis, dtype=np.float32)
+    return np.where(known, values, 0).sum(axis) / np.where(count, count, np.nan)

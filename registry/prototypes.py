@@ -1,0 +1,65 @@
+"""From shots to prototypes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+
+from ..embedding.layout import BANDS
+from ..embedding.shot import Shot
+from ..signals import Array
+from ..signals.block import digest
+from .likeness import mean_of_known, signatures, unlikeness
+from .records import Metric, Prototype
+
+# Reach is this many times the shots' own scatter, but never much more than that scatter.
+REACH_TIMES, REACH_PLUS = 3.0, 0.08
+MIN_REACH, MAX_REACH = 0.025, 0.45
+ONE_SHOT_SCATTER = 0.03
+OTHER_APPEARANCE = 0.5
+
+
+def appearances(shots: Sequence[Shot], vectors: Array, metric: Metric) -> list[list[int]]:
+    """Group shots that one prototype can stand for, leaving out strays such as a knock."""
+    places = defaultdict(list)
+    for row, shot in enumerate(shots):
+        places[shot.window.motor, shot.window.sensor, shot.channel].append(row)
+    groups = []
+    for rows in places.values():
+        labels = np.zeros(1, int)
+        if len(rows) > 1:
+            apart = unlikeness(vectors[rows, None], vectors[rows], 1.0, metric).clip(0)
+            pairs = squareform(np.minimum(apart, apart.T), checks=False)
+            labels = fcluster(linkage(pairs, "average"), OTHER_APPEARANCE, "distance")
+        sizes = np.bincount(labels)
+        for label in np.flatnonzero(sizes >= min(2, sizes.max())):
+            groups.append([rows[i] for i in np.flatnonzero(labels == label)])
+    return groups
+
+
+def fit_prototype(
+    fault: str, shots: Sequence[Shot], vectors: Array, metric: Metric, weights: Array | None = None
+) -> Prototype:
+    weights = np.ones(vectors.shape[1], np.float32) if weights is None else weights
+    centre = mean_of_known(vectors, 0)
+    scatter = ONE_SHOT_SCATTER
+    if len(shots) > 1:
+        others = (len(shots) * centre - vectors) / (len(shots) - 1)
+        scatter = float(unlikeness(vectors, others, weights, metric).mean())
+    reach = np.clip(min(REACH_TIMES * scatter, scatter + REACH_PLUS), MIN_REACH, MAX_REACH)
+    deviation = mean_of_known(np.array([shot.deviation for shot in shots]), 0)
+    ids = tuple(shot.id for shot in shots)
+    return Prototype(
+        id=digest(fault + "".join(ids)),
+        fault=fault,
+        vector=centre,
+        weights=weights,
+        reach=float(reach),
+        signature=signatures(deviation[None])[0],
+        background=mean_of_known(np.array([shot.healthy[BANDS] for shot in shots]), 0),
+        shaft_hz=float(np.median([shot.shaft_hz for shot in shots])),
+        shots=ids,
+        motors=tuple(shot.window.motor for shot in shots),
+    )

@@ -1,0 +1,117 @@
+"""What the change log is made of."""
+
+from typing import Literal
+
+import msgspec
+
+from ..signals import Array
+
+Metric = Literal["cosine", "euclidean"]
+Outcome = Literal["fault", "normal", "undetermined", "repaired", "sensor_replaced"]
+MachineClass = Literal["", "medium-rigid", "medium-flexible", "large-rigid", "large-flexible"]
+
+NORMAL, NOVEL = "normal", "novel"
+
+
+class Record(msgspec.Struct, tag=True, frozen=True, gc=False):
+    id: str
+
+
+class Setup(Record, frozen=True):
+    """How vectors are made and compared. There is one of these."""
+
+    encoder: str
+    metric: Metric
+
+
+class Fault(Record, frozen=True):
+    name: str
+    merged_into: str | None = None
+
+
+class Prototype(Record, frozen=True):
+    """One appearance of a fault."""
+
+    fault: str
+    vector: Array
+    weights: Array  # SME's, for each feature
+    reach: float  # how unlike it a shot may be, and still bear its name
+    signature: Array  # what carries over to other machines
+    background: Array  # the healthy bands of the motor that showed it
+    shaft_hz: float
+    shots: tuple[str, ...]
+    motors: tuple[str, ...]  # where each shot came from
+
+
+class Normal(Record, frozen=True):
+    """An operating point that a person has vouched for."""
+
+    motor: str
+    sensor: str
+    channel: int
+    features: Array
+    shaft_hz: float
+    level: float
+
+
+class MotorSettings(Record, frozen=True):
+    name: str = ""
+    area: str = ""
+    rpm: float | None = None  # stands in when blocks carry none
+    unit: str = ""  # for severity, when blocks declare none
+    machine_class: MachineClass = ""
+    paused_until: float = 0.0
+    retired: bool = False
+
+
+class Restart(Record, frozen=True):
+    """An order to learn again. Its id is a motor's, or a motor's and a sensor's."""
+
+    generation: int
+
+
+class Acknowledgement(Record, frozen=True):
+    """Its id is the alert's."""
+
+    revision: int
+    who: str
+
+
+class Resolution(Record, frozen=True):
+    """A person's word on an alert, on labelled shots, or on a failure that was missed."""
+
+    motor: str
+    outcome: Outcome
+    fault: str | None
+    said: str  # before this was learned: a fault's id, NOVEL or NORMAL; empty if not scored
+    new: bool  # the fault had no name yet, so NOVEL was the right thing to say
+    who: str
+    version: int
+    revision: int = 0
+
+
+AnyRecord = Setup | Fault | Prototype | Normal | MotorSettings | Restart | Acknowledgement | Resolution
+
+
+class Change(msgspec.Struct, frozen=True):
+    before: AnyRecord | None
+    after: AnyRecord | None
+
+    @property
+    def record(self) -> AnyRecord:
+        record = self.after or self.before
+        assert record is not None
+        return record
+
+
+class Entry(msgspec.Struct, frozen=True):
+    """One decision. It holds its fitted results, so replaying the log never trains."""
+
+    version: int
+    time: float
+    who: str
+    action: str
+    summary: str
+    note: str
+    changes: list[Change]
+    undoes: int | None = None

@@ -1,0 +1,266 @@
+"""The decisions that people can make. Each is one entry in the change log."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from ..embedding.shot import Shot
+from . import settings
+from .alerts import INBOX, Alert, AlertBook
+from .errors import Conflict, Doubtful, NotFound, Refused, StoreUnusable
+from .knowledge import Knowledge, plain_name
+from .log import ChangeLog, Draft
+from .naming import checked_name, fault_for
+from .records import (
+    NORMAL,
+    NOVEL,
+    Acknowledgement,
+    Entry,
+    Metric,
+    Outcome,
+    Resolution,
+    Setup,
+)
+from .store import Store, open_store
+from .undo import undo
+
+if TYPE_CHECKING:
+    from ..embedding.encoder import Encoder
+    from .teaching import Teacher
+
+MAX_ALERTS_A_LABEL = 1000
+TEACHING_ALERTS = 8  # of a candidate's alerts, so many are enough to learn from
+
+
+def _default_encoder() -> "Encoder":
+    from ..embedding.encoder import SpectralEncoder, pick_device
+
+    return SpectralEncoder().to(pick_device())
+
+
+class Registry:
+    """`place` is a data folder, a Redis URL, or None for a registry that is not kept.
+
+    torch is loaded only once something has to be embedded, so `encoder` is a function.
+    """
+
+    def __init__(
+        self,
+        place: Store | str | Path | None = None,
+        encoder: Callable[[], "Encoder"] = _default_encoder,
+        metric: Metric | None = None,
+    ) -> None:
+        self.store = open_store(place) if place is None or isinstance(place, str | Path) else place
+        self.log = ChangeLog(self.store)
+        self.alerts = AlertBook(self.store)
+        self._make_encoder, self._wanted_metric = encoder, metric
+
+    @cached_property
+    def encoder(self) -> "Encoder":
+        return self._make_encoder()
+
+    def checked(self) -> tuple[Knowledge, Metric]:
+        """The latest knowledge and its metric, provided that its vectors are this encoder's."""
+        knowledge = self.log.follow()
+        if knowledge.setup is None:
+            wanted = Setup("", self.encoder.fingerprint, self._wanted_metric or "cosine")
+
+            def plan(draft: Draft) -> str:
+                draft.put(wanted)
+                return f"set up with encoder {wanted.encoder} and the {wanted.metric} metric"
+
+            self.log.append("setup", plan, "judder", key="setup")
+            knowledge = self.log.knowledge
+        return knowledge, self._metric(knowledge)
+
+    def teach(
+        self, name: str, shots: Sequence[Shot], who: str = "", note: str = "", key: str = "",
+        force: bool = False,
+    ) -> Entry:  # fmt: skip
+        """Learn a fault from one motor's shots, add shots to a known one, or, for the name
+        "normal", widen that motor's baseline."""
+        from .teaching import MAX_SHOTS_A_LESSON, evenly
+
+        if not shots:
+            raise Refused("there is nothing to teach from: the motor was stopped, or its sensor faulty")
+        shots = evenly(shots, MAX_SHOTS_A_LESSON)
+        outcome: Outcome = "normal" if plain_name(name) == NORMAL else "fault"
+        motor = shots[0].window.motor
+
+        def plan(draft: Draft) -> str:
+            said = self._teacher(draft).opinion(draft.knowledge, shots)
+            fault, new = self._learn(draft, outcome, name, shots, said, force)
+            label_id = f"shots-{draft.version}"
+            draft.put(Resolution(label_id, motor, outcome, fault, said, new, who, draft.version))
+            return f"taught {name!r} from {len(shots)} shots of {motor}"
+
+        self.checked()
+        return self.log.append("teach", plan, who, note, key)
+
+    def label(
+        self, alerts: Mapping[str, int | None] | str, outcome: Outcome, name: str = "",
+        who: str = "", note: str = "", key: str = "", force: bool = False,
+    ) -> Entry:  # fmt: skip
+        """Settle an alert, or several by id with the revision that the person saw."""
+        seen = {alerts: None} if isinstance(alerts, str) else alerts
+        if not 1 <= len(seen) <= MAX_ALERTS_A_LABEL:
+            raise Refused(f"a label settles 1 to {MAX_ALERTS_A_LABEL} alerts")
+        if (outcome == "fault") != bool(name.strip()):
+            raise Refused("a fault needs a name, and no other outcome takes one")
+
+        def plan(draft: Draft) -> str:
+            found = [self._unsettled(draft, *wanted) for wanted in seen.items()]
+            for alert in found:
+                _check_outcome(alert, outcome)
+            fault, new = None, False
+            if outcome in ("fault", "normal"):
+                sources = found[:TEACHING_ALERTS] if outcome == "fault" else found
+                shots = [shot for alert in sources for shot in self.alerts.shots(alert)]
+                said = self._teacher(draft).opinion(draft.knowledge, shots) if shots else NOVEL
+                fault, new = self._learn(draft, outcome, name, shots, said, force)
+            for alert in found:
+                if outcome == "repaired":
+                    settings.restart(draft, alert.motor)
+                elif outcome == "sensor_replaced":
+                    settings.restart(draft, alert.motor, alert.places[0].sensor)
+                said = {"novel": NOVEL, "known": alert.fault or NOVEL}.get(alert.kind, "")
+                draft.put(
+                    Resolution(
+                        alert.id, alert.motor, outcome, fault, said, new, who, draft.version,
+                        alert.revision,
+                    )
+                )  # fmt: skip
+                draft.writes.rank[INBOX, alert.id] = None
+            what = f"{len(found)} alerts" if len(found) > 1 else f"the alert on {found[0].motor}"
+            return f"labelled {what} as {draft.knowledge.name_of(fault) or outcome.replace('_', ' ')}"
+
+        return self.log.append("label", plan, who, note, key)
+
+    def acknowledge(self, alert_id: str, who: str = "") -> Entry:
+        def plan(draft: Draft) -> str:
+            alert = self._unsettled(draft, alert_id, None)
+            draft.put(Acknowledgement(alert.id, alert.revision, who))
+            return f"acknowledged the alert on {alert.motor}"
+
+        return self.log.append("acknowledge", plan, who)
+
+    def record_miss(self, motor: str, name: str, who: str = "", note: str = "") -> Entry:
+        """A failure that raised no alert. It counts against accuracy."""
+
+        def plan(draft: Draft) -> str:
+            fault = fault_for(draft, name)
+            label_id = f"missed-{draft.version}"
+            draft.put(Resolution(label_id, motor, "fault", fault.id, NORMAL, False, who, draft.version))
+            return f"recorded that {fault.name!r} was missed on {motor}"
+
+        return self.log.append("miss", plan, who, note)
+
+    def rename(self, name: str, new_name: str, who: str = "") -> Entry:
+        def plan(draft: Draft) -> str:
+            fault = draft.knowledge.fault_named(name)
+            if draft.knowledge.find_fault(new_name) not in (None, fault):
+                raise Refused(f"a fault is already named {new_name!r}: merge the two instead")
+            draft.put(msgspec.structs.replace(fault, name=checked_name(new_name)))
+            return f"renamed {fault.name!r} to {new_name!r}"
+
+        return self.log.append("rename", plan, who)
+
+    def merge(self, name: str, into: str, who: str = "") -> Entry:
+        def plan(draft: Draft) -> str:
+            fault, other = draft.knowledge.fault_named(name), draft.knowledge.fault_named(into)
+            if fault == other:
+                raise Refused("a fault cannot be merged into itself")
+            draft.put(msgspec.structs.replace(fault, merged_into=other.id))
+            return f"merged {fault.name!r} into {other.name!r}"
+
+        return self.log.append("merge", plan, who)
+
+    def remove_shot(self, name: str, shot_id: str, who: str = "") -> Entry:
+        def plan(draft: Draft) -> str:
+            fault = draft.knowledge.fault_named(name)
+            holders = [p for p in draft.knowledge.prototypes_by_fault[fault.id] if shot_id in p.shots]
+            if not holders:
+                raise NotFound(f"{fault.name!r} has no shot {shot_id!r}")
+            teacher = self._teacher(draft)
+            for prototype in holders:
+                draft.drop(prototype)
+                if rest := [s for s in teacher.shots_of(prototype, draft) if s.id != shot_id]:
+                    teacher.add(draft, prototype.fault, rest)
+            return f"removed a shot of {fault.name!r}"
+
+        return self.log.append("remove shot", plan, who)
+
+    def configure(self, changes: Mapping[str, Mapping[str, Any]], who: str = "") -> Entry:
+        """Change some settings of some motors: all of them, or none."""
+        return self.log.append("configure", lambda draft: settings.configure(draft, changes), who)
+
+    def relearn(self, motor: str, who: str = "", note: str = "") -> Entry:
+        def plan(draft: Draft) -> str:
+            settings.restart(draft, motor)
+            return f"had {motor} learn its baseline again"
+
+        return self.log.append("relearn", plan, who, note)
+
+    def undo(self, version: int, who: str = "") -> Entry:
+        entry = self.log.entry(version)
+        return self.log.append("undo", lambda draft: undo(draft, entry, self.alerts), who)
+
+    def _learn(
+        self, draft: Draft, outcome: Outcome, name: str, shots: Sequence[Shot], said: str, force: bool
+    ) -> tuple[str | None, bool]:
+        """Returns the fault's id, and whether nothing had been taught of it before."""
+        from .teaching import mark_normal
+
+        fault = fault_for(draft, name) if outcome == "fault" else None
+        if not force and said not in (NOVEL, fault.id if fault else NORMAL):
+            looks = "healthy" if said == NORMAL else f"like {draft.knowledge.name_of(said)!r}"
+            raise Doubtful(f"this signal looks {looks}; force the label if you are sure")
+        if fault is None:
+            mark_normal(draft, shots)
+            return None, False
+        new = not draft.knowledge.prototypes_by_fault[fault.id]
+        if shots:
+            self._teacher(draft).teach(draft, fault, shots)
+        return fault.id, new
+
+    def _unsettled(self, draft: Draft, alert_id: str, revision: int | None) -> Alert:
+        alert = self.alerts.get(alert_id, pin=draft.writes)
+        if done := alert.resolution(draft.knowledge):
+            label = draft.knowledge.name_of(done.fault) or done.outcome.replace("_", " ")
+            raise Conflict(
+                f"{done.who or 'somebody'} has already labelled the alert on {alert.motor} as "
+                f"{label!r}; undo change {done.version} to label it again"
+            )
+        if revision not in (None, alert.revision):
+            raise Conflict(f"the alert on {alert.motor} has escalated since you saw it: look again")
+        return alert
+
+    def _metric(self, knowledge: Knowledge) -> Metric:
+        setup = knowledge.setup
+        assert setup is not None
+        if setup.encoder != self.encoder.fingerprint:
+            raise StoreUnusable(
+                f"the registry's vectors are from encoder {setup.encoder}, and this is "
+                f"{self.encoder.fingerprint}: pass that encoder, or run `judder reembed`"
+            )
+        if self._wanted_metric not in (None, setup.metric):
+            raise StoreUnusable(
+                f"the registry's metric is {setup.metric}, not {self._wanted_metric}: "
+                "leave out --metric, or run `judder reembed`"
+            )
+        return setup.metric
+
+    def _teacher(self, draft: Draft) -> "Teacher":
+        from .teaching import Teacher
+
+        return Teacher(self.store, self.encoder, self._metric(draft.knowledge))
+
+
+def _check_outcome(alert: Alert, outcome: Outcome) -> None:
+    if alert.kind == "severity" and outcome == "normal":
+        raise Refused("a severity zone cannot be called normal; check the motor's machine class")
+    if alert.kind == "sensor" and outcome in ("fault", "normal"):
+        raise Refused("a faulty sensor's signal is never learned; replace it, or choose undetermined")

@@ -1,0 +1,34 @@
+"""Single Model Enhanced: a weight for each feature, fitted on a new class's shots.
+
+Equations 4 to 6 of Saboo and Subramanian. Faults arrive one at a time, and a softmax over one
+class has no gradient, so the shots are classified against the older prototypes too. No older
+shot is needed.
+"""
+
+import numpy as np
+import torch
+from torch.nn.functional import normalize
+
+from ..signals import Array
+
+STEPS, STEP_SIZE = 10, 0.1
+TEMPERATURE = 10.0
+DIVERGENCE = 0.05
+
+
+def fit_weights(shots: Array, older: Array, divergence: float = DIVERGENCE) -> Array:
+    """Weights between 0 and 1. `older` holds other classes' prototypes, already weighted."""
+    examples = torch.from_numpy(np.nan_to_num(shots).astype(np.float32))
+    rivals = normalize(torch.from_numpy(np.nan_to_num(older).astype(np.float32)))
+    importance = torch.zeros(examples.shape[1], requires_grad=True)
+    for _ in range(STEPS if len(rivals) else 0):
+        weighted = importance.sigmoid() * examples
+        prototype = normalize(weighted.mean(0, keepdim=True))
+        logits = TEMPERATURE * normalize(weighted) @ torch.cat([prototype, rivals]).T
+        interference = (rivals @ prototype.T).clamp(min=0).sum()
+        loss = divergence * interference - logits.log_softmax(1)[:, 0].mean()
+        (gradient,) = torch.autograd.grad(loss, importance)
+        with torch.no_grad():  # steps of one length, since well-parted classes give tiny gradients
+            size = gradient.square().mean().sqrt() + 1e-12
+            importance -= STEP_SIZE * (gradient / size).clamp(-2, 2)
+    return importance.detach().sigmoid().numpy()

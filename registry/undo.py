@@ -1,0 +1,61 @@
+"""Undo is one more entry: the changes of an earlier one, turned around."""
+
+from collections import Counter
+
+from .alerts import INBOX, AlertBook
+from .codec import encode
+from .errors import Conflict, Refused
+from .knowledge import plain_name
+from .log import Draft
+from .records import Entry, Fault, Prototype, Resolution, Setup
+
+
+def undo(draft: Draft, entry: Entry, alerts: AlertBook) -> str:
+    if any(isinstance(change.record, Setup) and change.before is None for change in entry.changes):
+        raise Refused("setting up the registry cannot be undone")
+    for change in reversed(entry.changes):
+        record = change.record
+        if encode(draft.knowledge.table(type(record)).get(record.id)) != encode(change.after):
+            raise Conflict(
+                f"change {entry.version} has been undone or built upon: undo the later change first"
+            )
+        if change.before is not None:
+            draft.put(change.before)
+        elif not (isinstance(record, Fault) and _in_use(draft, record)):
+            draft.drop(record)
+    _check_faults(draft, entry)
+    labelled = [change.record.id for change in entry.changes if isinstance(change.record, Resolution)]
+    for alert in alerts.several(labelled):
+        waiting = alert.resolution(draft.knowledge) is None
+        draft.writes.rank[INBOX, alert.id] = alert.opened_at if waiting else None
+    draft.undoes = entry.version
+    return f"undid change {entry.version} ({entry.summary})"
+
+
+def _in_use(draft: Draft, fault: Fault) -> bool:
+    """Later entries may have added to the fault that this one created."""
+    table = draft.knowledge.table
+    return (
+        any(prototype.fault == fault.id for prototype in table(Prototype).values())
+        or any(label.fault == fault.id for label in table(Resolution).values())
+        or any(other.merged_into == fault.id for other in table(Fault).values())
+    )
+
+
+def _check_faults(draft: Draft, entry: Entry) -> None:
+    faults = draft.knowledge.table(Fault)
+    wanted = {p.fault for p in draft.knowledge.table(Prototype).values()}
+    wanted |= {fault.merged_into for fault in faults.values() if fault.merged_into}
+    if wanted - faults.keys() or any(_merges_into_itself(fault, draft) for fault in faults.values()):
+        raise Conflict(f"the faults that change {entry.version} touched have changed since")
+    for name, count in Counter(plain_name(fault.name) for fault in draft.knowledge.faults).items():
+        if count > 1:
+            raise Conflict(f"another fault is now named {name!r}: rename it first")
+
+
+def _merges_into_itself(fault: Fault, draft: Draft) -> bool:
+    seen = set()
+    while fault.merged_into is not None and fault.id not in seen:
+        seen.add(fault.id)
+        fault = draft.knowledge.table(Fault)[fault.merged_into]
+    return fault.id in seen

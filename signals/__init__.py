@@ -1,0 +1,8 @@
+"""Signal itself: blocks and units, recordings, plans, and a motor simulator."""
+
+from .arrays import Array
+from .block import Block
+from .errors import BadSignal, JudderError
+from .simulator import CONDITIONS, Duty, SimulatedMotor
+
+__all__ = ["CONDITIONS", "Array", "BadSignal", "Block", "Duty", "JudderError", "SimulatedMotor"]

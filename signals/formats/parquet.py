@@ -1,0 +1,32 @@
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pyarrow import parquet, types
+
+from ..arrays import Array
+from .table import CHUNK, Column, Table
+
+
+def read(path: Path) -> Table:
+    file = parquet.ParquetFile(path)
+    kinds = types.is_integer, types.is_floating, types.is_timestamp, types.is_duration
+    fields = [field for field in file.schema_arrow if any(kind(field.type) for kind in kinds)]
+    facts = {key.lower(): value for key, value in (file.schema_arrow.metadata or {}).items()}
+    rate = float(facts[b"sample_rate"]) if b"sample_rate" in facts else None
+
+    def reader(chosen: Sequence[int]) -> Iterator[list[Array]]:
+        for batch in file.iter_batches(CHUNK, columns=[fields[i].name for i in chosen]):
+            yield [_plain(column.to_numpy(zero_copy_only=False)) for column in batch.columns]
+
+    def name(field: Any) -> str:
+        return f"{field.name} (time, s)" if types.is_temporal(field.type) else field.name
+
+    return Table([Column(name(field), file.metadata.num_rows, rate) for field in fields], reader)
+
+
+def _plain(values: Array) -> Array:
+    if values.dtype.kind == "M":
+        values = values - np.datetime64(0, "s")
+    return values / np.timedelta64(1, "s") if values.dtype.kind == "m" else values

@@ -1,0 +1,70 @@
+"""Numbers, times and headings as people and spreadsheets write them."""
+
+import re
+from datetime import UTC, datetime
+
+import charset_normalizer
+from dateutil import parser as dates
+
+from .errors import JudderError
+
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def encoding_of(data: bytes) -> str:
+    best = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if best is None:
+        raise JudderError("it is not text")
+    return "utf_8_sig" if best.encoding == "utf_8" else best.encoding
+
+
+def heading(text: str) -> str:
+    """
+    >>> heading(" Sample Rate (Hz)")
+    'sample_rate'
+    """
+    return "_".join(re.findall(r"[^\W_]+", re.sub(r"[(\[].*?[)\]]", "", text).casefold()))
+
+
+def parse_number(text: str, decimal_point: bool = False) -> float:
+    """`decimal_point` says that a point is known to be one, as in a comma-separated file.
+
+    >>> parse_number("1.796,5"), parse_number("12 000"), parse_number("0,125")
+    (1796.5, 12000.0, 0.125)
+    """
+    plain = re.sub(r"[\s'’]", "", text)  # noqa: RUF001
+    if _GROUPED.fullmatch(plain) and not (decimal_point and "." in plain):
+        whole = re.sub("[.,]", "", plain)
+        raise JudderError(f"{text!r} is ambiguous: write {whole} if it is that, or add a decimal")
+    marks = re.findall("[.,]", plain)
+    if marks and marks.count(marks[-1]) == 1:
+        plain = plain.replace("." if marks[-1] == "," else ",", "").replace(",", ".")
+    elif marks and re.fullmatch(r"[+-]?\d{1,3}([.,]\d{3})+", plain):
+        plain = plain.replace(marks[-1], "")
+    if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", plain):
+        raise JudderError(f"{text!r} is not a number")
+    return float(plain)
+
+
+def parse_time(text: str) -> float:
+    """Unix seconds. A time with no zone is UTC.
+
+    >>> parse_time("1970-01-02 00:00"), parse_time("13/01/1970"), parse_time("60.5")
+    (86400.0, 1036800.0, 60.5)
+    """
+    if re.fullmatch(r"\d+([.,]\d+)?", text):
+        if re.fullmatch(r"(19|20)\d{6}|[3-6]\d{4}([.,]\d+)?", text):
+            raise JudderError(f"{text!r} may be a date or seconds: write it like 2027-01-31 14:00")
+        return float(text.replace(",", "."))
+    year_first = re.match(r"\d{4}", text) is not None
+    try:
+        readings = {
+            dates.parse(text, datetime(1970, 1, 1), dayfirst=day_first and not year_first)
+            for day_first in (True, False)
+        }
+    except (ValueError, OverflowError):
+        raise JudderError(f"{text!r} is not a time, such as 2027-01-31 14:00") from None
+    if len(readings) > 1:
+        raise JudderError(f"{text!r} has an ambiguous day and month: write it like 2027-01-31 14:00")
+    (moment,) = readings
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -1,0 +1,95 @@
+"""Back-testing: recordings through the same monitor as live signal."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from ..monitor import AlertEvent, Monitor, Verdict
+from ..monitor.lessons import Commissioning, take_shots
+from ..monitor.summary import Summary
+from ..registry.errors import Refused
+from ..registry.knowledge import plain_name
+from ..registry.naming import checked_name
+from ..registry.records import NORMAL
+from ..signals import Block
+from ..signals.plan import Step
+
+BATCH_SAMPLES = 2_000_000
+
+
+@dataclass
+class Judged:
+    step: Step
+    row: int  # from 1
+    window: int  # from 0, within the row
+    verdict: Verdict
+    events: list[AlertEvent]
+
+
+def replay(monitor: Monitor, steps: Sequence[Step]) -> Iterator[Judged | Summary]:
+    """Each monitored window in order, and a motor's summary once its baseline rows are fitted."""
+    _check_lessons(monitor, steps)
+    commissioning, tape = Commissioning(monitor), Tape(monitor.policy.window)
+    for motor in monitor.ledger.read(list({step.motor for step in steps}), monitor.knowledge):
+        for sensor in motor.state.sensors.values():  # carry on from an earlier replay
+            tape.skip_to(motor.name, sensor.timeline.start + sensor.timeline.interval, sensor.timeline.sequence)
+    for row, step in enumerate(steps, 1):
+        with step.blamed():
+            batches = batched(tape.play(step))
+            if step.role == "baseline":
+                for blocks in batches:
+                    commissioning.add(blocks)
+                continue
+            if summary := commissioning.finish(step.motor):
+                yield summary
+            if step.role == "teach":
+                shots = take_shots(monitor.registry, batches)
+                monitor.registry.teach(step.label, shots, who="replay", force=True)
+                continue
+            window = 0
+            for blocks in batches:
+                results = monitor.process(blocks)
+                events = defaultdict(list)
+                for event in results.events:
+                    events[event.verdict].append(event)
+                for verdict in results.verdicts:
+                    yield Judged(step, row, window, verdict, events.get(verdict.id, []))
+                    window += 1
+    yield from filter(None, map(commissioning.finish, commissioning.waiting))
+
+
+class Tape:
+    """Plays steps so that each motor's recordings follow one another in time."""
+
+    def __init__(self, seconds: float, start: float = 0.0) -> None:
+        self._seconds = seconds
+        self._next: dict[str, tuple[float, int]] = defaultdict(lambda: (start, 0))
+
+    def skip_to(self, motor: str, time: float, last_sequence: int) -> None:
+        self._next[motor] = max(self._next[motor], (time, last_sequence + 1))
+
+    def play(self, step: Step) -> Iterator[Block]:
+        for block in step.source.windows(step.motor, self._seconds, *self._next[step.motor], step.sensor):
+            after = block.start + (step.source.burst_interval or block.seconds)
+            self._next[step.motor] = after, block.sequence + 1
+            yield block
+
+
+def batched(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    rest = iter(blocks)
+    for first in rest:
+        yield [first, *islice(rest, BATCH_SAMPLES // first.samples.size)]
+
+
+def _check_lessons(monitor: Monitor, steps: Sequence[Step]) -> None:
+    heard = set()
+    for step in steps:
+        if step.role == "teach":
+            with step.blamed("label"):
+                if plain_name(step.label) != NORMAL:
+                    checked_name(step.label)
+            with step.blamed("motor"):
+                if step.motor not in heard and not monitor.ledger.read([step.motor], monitor.knowledge)[0].sensors:
+                    raise Refused(f"motor {step.motor!r} needs a baseline row before it can teach")
+        heard.add(step.motor)
