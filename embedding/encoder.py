@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from ..signals import Array, Block, JudderError
 from ..signals.block import alike_channels
 from ..signals.units import TO_SI, VELOCITY_UNITS
-from .frontend import FrontEnd
-from .layout import BANDS, ENVELOPE, FEATURES, ORDERS, SPEEDS, Readings
+from .frontend import FrontEnd, moving_mean
+from .layout import BAND_HZ, BANDS, ENVELOPE, FEATURES, ORDERS, SPEEDS, Readings
 from .shot import Shot
 
 # A CPU is quickest on what fits its cache, a GPU on as much as it can get.
@@ -76,22 +76,29 @@ class SpectralEncoder(Encoder):
     kind = "spectral"
     size = FEATURES
 
+    smoothing: Tensor
+
     def __init__(self) -> None:
         super().__init__()
-        weights = torch.ones(FEATURES)
-        weights[ORDERS], weights[ENVELOPE] = 1.25, 2.5  # orders carry over to other speeds
-        self.weights = nn.Parameter(weights)
+        weights = np.ones(FEATURES, np.float32)
+        weights[BANDS] = (BAND_HZ / 1000) ** 0.08  # wide bands change least with speed
+        weights[ORDERS], weights[ENVELOPE] = 1.25, 2.4
+        # Rounded, so that the fingerprint is the same on every processor.
+        self.weights = nn.Parameter(torch.from_numpy(weights.round(2)))
+        smoothing = torch.tensor(moving_mean(len(BAND_HZ), reach=15), dtype=torch.float32)
+        self.register_buffer("smoothing", smoothing, persistent=False)
 
     def forward(self, deviation: Tensor, spread: Tensor) -> Tensor:
-        # Overall loudness says how bad a fault is and where the sensor sits, not which fault it is.
+        # Overall loudness and slope say how bad a fault is and where the sensor sits, more than
+        # which fault it is.
         bands, orders = deviation[:, BANDS], deviation[:, ORDERS]
+        bands = bands - bands.nanmean(1, keepdim=True)
         shape = [
-            bands - bands.nanmean(1, keepdim=True),
-            orders - orders.nanmedian(1, keepdim=True).values / 2,
-            deviation[:, ENVELOPE].clamp(min=0),
+            bands - 0.5 * bands.nan_to_num() @ self.smoothing,
+            orders - 0.75 * orders.nanmedian(1, keepdim=True).values,
+            (deviation[:, ENVELOPE] - 0.7).clamp(min=0),
         ]
-        steadiness = (spread.median(1, keepdim=True).values / spread) ** 0.25
-        return torch.cat(shape, 1) * steadiness * self.weights
+        return torch.cat(shape, 1) * self.weights / spread**0.6
 
     @torch.inference_mode()
     def embed(self, shots: Sequence[Shot]) -> Array:

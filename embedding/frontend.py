@@ -56,8 +56,8 @@ class FrontEnd(nn.Module):
             "severity_weights": np.stack([iso, iso / (2 * np.pi * iso_hz.clip(1)) ** 2], axis=1),
             "orders": SHAFT_ORDERS,
             "envelope_edges": ENVELOPE_EDGES,
-            "envelope_floor": _moving_mean(len(ENVELOPE_EDGES) - 2, reach=16),
-            "comb_floor": _moving_mean(len(comb_hz), reach=10),
+            "envelope_floor": moving_mean(len(ENVELOPE_EDGES) - 2, reach=16),
+            "comb_floor": moving_mean(len(comb_hz), reach=10),
             "comb_teeth": _comb_teeth(comb_hz, USABLE * rate - 20),
         }
         for name, values in constants.items():
@@ -143,7 +143,7 @@ def _decibels(power: Tensor) -> Tensor:
     return (power + TINY).log_().mul_(10 / math.log(10))
 
 
-def _moving_mean(size: int, reach: int) -> Array:
+def moving_mean(size: int, reach: int) -> Array:
     near = np.abs(np.arange(size)[:, None] - np.arange(size)) <= reach
     return near / near.sum(0)
 

@@ -1,0 +1,1 @@
+"""Protocols, comparison methods and benchmarks."""

@@ -23,13 +23,13 @@ UNDETERMINED_FOR = 600  # an operator can take about six alarms an hour
 class Moment:
     """One window's turn at changing its motor's alerts."""
 
-    __slots__ = ("events", "knowledge", "motor", "step", "weight", "window", "writes")
+    __slots__ = ("events", "knowledge", "motor", "now", "step", "weight", "window", "writes")
 
     def __init__(
-        self, motor: Motor, window: Block, step: float, knowledge: Knowledge, writes: Writes,
-        events: list[AlertEvent],
+        self, motor: Motor, window: Block, step: float, now: float, knowledge: Knowledge,
+        writes: Writes, events: list[AlertEvent],
     ) -> None:  # fmt: skip
-        self.motor, self.window, self.step = motor, window, step
+        self.motor, self.window, self.step, self.now = motor, window, step, now
         self.knowledge, self.writes, self.events = knowledge, writes, events
         self.weight = 1.0 if step >= FULL_WEIGHT_SECONDS else step / FULL_WEIGHT_SECONDS
 
@@ -39,7 +39,7 @@ class Moment:
         cause = "condition" if kind in ("novel", "known") else kind
         alert = Alert(
             id=digest(f"{window.id}{cause}{place}"), motor=window.motor, kind=kind, places=[place],
-            opened_at=window.start, updated_at=window.start,
+            opened_at=window.start, updated_at=window.start, arrived_at=self.now,
         )  # fmt: skip
         return Episode(alert)
 

@@ -14,10 +14,12 @@ from .judging import Judgement
 from .state import Episode, Suspicion
 
 UNSTEADY_DISCOUNT = 3.0  # while speed is changing, a window must be this much further out
+BAR_A_POINT = 0.18
 CALM_SCORE = 0.9
-# To be news, what has risen since the last interruption must score this much, and this share of
-# what was reported then.
-NEWS, NEWS_SHARE = 1.3, 0.75
+# To be news, what has risen since the last interruption must score this much, and a share of what
+# was reported then. The share grows with each escalation, to the whole.
+NEWS = 1.3
+NEWS_SHARES = (0.75, 0.85, 1.0)
 WORSE_ELSEWHERE = 1.5
 NAMING_STREAK = 5
 SAME_SPEED = 0.1
@@ -30,12 +32,13 @@ def weigh(moment: Moment, judgement: Judgement, steady: bool, look: Look) -> Non
     channel, score = judgement.channel, judgement.score or 0.0
     state, episode = channel.state, moment.motor.state.condition
     live = episode if episode and not episode.alert.cleared else None
-    pressure = score
+    pressure = score / _bar(judgement) if score > 1 else score
     if live and channel.place in live.reported:
         if score > 1:
             live.calm = 0
             level = 1 if live.outcome == "normal" else live.level
-            pressure = judgement.beyond(live.reported[channel.place]) / max(NEWS, NEWS_SHARE * level)
+            share = NEWS_SHARES[min(live.alert.revision, len(NEWS_SHARES)) - 1]
+            pressure = judgement.beyond(live.reported[channel.place]) / max(NEWS, _bar(judgement), share * level)
             _follow_name(moment, live, judgement, look)
             if pressure <= 1 and steady and not live.outcome and live.alert.shots < MAX_SHOTS:
                 live.alert.keep([judgement.shot()], moment.writes)
@@ -58,19 +61,34 @@ def weigh(moment: Moment, judgement: Judgement, steady: bool, look: Look) -> Non
             state.suspicion, channel.shots = None, []
 
 
+def _bar(judgement: Judgement) -> float:
+    """The more operating points a motor has shown, the likelier that a near miss is one more.
+
+    At a strange speed, the gate has allowed for that already.
+    """
+    baseline = judgement.channel.baseline
+    points = len(baseline.prototypes) if baseline else 0
+    return 1 + BAR_A_POINT * min(max(points - 2, 0), 4) * (1 - judgement.strangeness**2)
+
+
 def _suspect(judgement: Judgement) -> Suspicion:
     channel, shot = judgement.channel, judgement.shot(keep=True)
     channel.shots = [*channel.shots[1 - MAX_SHOTS // 2 :], shot]
-    suspicion = channel.state.suspicion or Suspicion(shot.deviation, shot.score)
+    suspicion = channel.state.suspicion or _suspicion_of(judgement, shot)
     channel.state.suspicion = suspicion
     suspicion.windows += 1
     share = max(1 / suspicion.windows, 0.2)
     mean = suspicion.deviation + np.float32(share) * (shot.deviation - suspicion.deviation)
     suspicion.deviation = np.where(np.isnan(mean), shot.deviation, mean)
+    suspicion.excess = suspicion.excess + np.float32(share) * (judgement.excess - suspicion.excess)
     suspicion.score += share * (shot.score - suspicion.score)
     if judgement.match and (fault := judgement.match.fault):
         suspicion.votes[fault] = suspicion.votes.get(fault, 0) + 1
     return suspicion
+
+
+def _suspicion_of(judgement: Judgement, shot: Shot) -> Suspicion:
+    return Suspicion(shot.deviation, judgement.excess.copy(), shot.score)
 
 
 def _raise(moment: Moment, judgement: Judgement, suspicion: Suspicion, look: Look) -> None:
@@ -131,7 +149,7 @@ def _interrupt(
         places=list(dict.fromkeys([place, *alert.places])),
         score=round(suspicion.score, 2),
         suggestions=judgement.match.suggestions if judgement.match else [],
-        findings=explain(suspicion.deviation, shots[-1].spread),
+        findings=explain(suspicion.deviation, suspicion.excess),
     )
 
 
@@ -150,7 +168,7 @@ def _follow_name(moment: Moment, episode: Episode, judgement: Judgement, look: L
         moment.announce(episode, "updated", kind="known", fault=fault, suggestions=match.suggestions)
     else:
         shot = judgement.shot(keep=True)
-        _interrupt(moment, judgement, Suspicion(shot.deviation, shot.score), [shot], fault, look)
+        _interrupt(moment, judgement, _suspicion_of(judgement, shot), [shot], fault, look)
 
 
 def _same_speed(episode: Episode, judgement: Judgement) -> bool:

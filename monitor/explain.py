@@ -6,13 +6,14 @@ from ..embedding.layout import BAND_EDGES, BANDS, ENVELOPE, ENVELOPE_ORDERS, ORD
 from ..registry.alerts import Finding
 from ..signals import Array
 
-NOTABLE_DB, NOTABLE_SPREADS = 2.0, 2.0
+NOTABLE, NOTABLE_SHARE = 1.2, 0.2
 MOST_OF_A_KIND = 2
 
 
-def explain(deviation: Array, spread: Array) -> list[Finding]:
-    """The largest rises of each kind, from a mean deviation."""
-    rise = np.where(deviation > np.maximum(NOTABLE_DB, NOTABLE_SPREADS * spread), deviation, 0)
+def explain(deviation: Array, excess: Array) -> list[Finding]:
+    """The largest rises of each kind, among the features that moved the score."""
+    notable = excess >= min(max(NOTABLE, NOTABLE_SHARE * excess.max()), excess.max())
+    rise = np.where(notable & (deviation > 0), deviation, 0)
     bands = [
         Finding("band", round(BAND_EDGES[low]), round(BAND_EDGES[high]), decibels)
         for low, high, decibels in _peaks(rise[BANDS])

@@ -7,7 +7,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.linalg import eigh
 from scipy.spatial.distance import pdist, squareform
 
-from ..embedding.layout import BAND_EDGES, BANDS, ENVELOPE, FEATURES, LEVELS, ORDERS
+from ..embedding.layout import BAND_EDGES, BAND_HZ, BANDS, ENVELOPE, FEATURES, LEVELS, ORDERS
 from ..registry.baseline import Baseline
 from ..registry.likeness import mean_of_known
 from ..signals import Array
@@ -21,9 +21,10 @@ OTHER_POINT = 1.25  # times the distance between neighbouring windows
 OTHER_SPEED = 0.04
 CONSISTENT = 0.6
 
-# A baseline of minutes has seen little of how a motor varies, and one of half a day far more.
+# Minutes at an operating point show little of how it varies, and half a day far more.
 UNSEEN_SECONDS, UNSEEN_DB = (600, 43_200), (1.0, 0.35)
 UNSEEN_ENVELOPE_DB = 1.3
+AMBIENT_DB, AMBIENT_HZ = 1.5, (400, 1000)  # low frequencies carry from the rest of the plant
 GAIN_DB = 2.0  # load and temperature move the whole spectrum
 PRIOR_WINDOWS = 2
 MARGIN, MIN_THRESHOLD = 1.3, 1.1
@@ -57,7 +58,8 @@ def fit_baseline(samples: Sequence[Sample], settled: bool = True) -> Baseline:
     order = np.argsort(rows)[company[np.argsort(rows)] > 1]
     residuals, headroom = residuals[order], headroom[order]
     window_seconds = float(np.median(seconds))
-    metric = _Metric(prototypes, shaft_hz, window_seconds, float(np.ptp(clocks)))
+    spans = np.array([np.ptp(clocks[group]) for group in groups])
+    metric = _Metric(prototypes, shaft_hz, window_seconds, float(np.quantile(spans[point], 0.2)))
     halves = slice(0, None, 2), slice(1, None, 2)
     held_out = np.concatenate(
         [metric.scores(residuals[a], residuals[b] - headroom[b]) for a, b in (halves, halves[::-1])]
@@ -116,6 +118,8 @@ class _Metric:
     def __init__(self, prototypes: Array, shaft_hz: Array, seconds: float, span: float) -> None:
         unseen = np.interp(np.log(span + 1), np.log(UNSEEN_SECONDS), UNSEEN_DB)
         self._floor = np.full(FEATURES, unseen**2)
+        self._floor[BANDS] += np.interp(np.log(BAND_HZ), np.log(AMBIENT_HZ), (AMBIENT_DB, 0)) ** 2
+        self._floor[ORDERS] += AMBIENT_DB**2
         self._floor[ENVELOPE] = UNSEEN_ENVELOPE_DB**2
         # The variance of noise in dB, from how many independent bins each feature averages.
         self._prior = np.ones(FEATURES)

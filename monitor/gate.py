@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..embedding.layout import BAND_HZ, BANDS, ENVELOPE, FEATURES, LEVELS, ORDERS, Readings
+from ..embedding.layout import BAND_EDGES, BAND_HZ, BANDS, ENVELOPE, FEATURES, LEVELS, ORDERS, SHAFT_ORDERS, Readings
 from ..registry.baseline import Baseline
 from ..registry.records import Normal
 from ..signals import Array
@@ -18,6 +18,8 @@ SAME_SPEED = 0.03
 # Speed is familiar within 1% of a learned one, and wholly strange from 5%.
 FAMILIAR, STRANGE = 0.01, 0.05
 STOPPED_DB = 15.0
+NEIGHBOUR_HZ, NEIGHBOUR_DB = 120, 8.0
+_SLOW_BANDS = slice(0, int(np.searchsorted(BAND_HZ, NEIGHBOUR_HZ)))
 
 # At a strange speed, tones have moved and may have met a resonance.
 SHAFT_TONES_UP_TO = 12
@@ -74,19 +76,22 @@ def assess(references: Sequence[Reference], readings: Readings, seconds: Array) 
     gaps = np.nan_to_num(np.log(shaft_hz[:, None] / learned_hz))
     gaps[np.arange(gaps.shape[1]) >= points[:, None]] = np.nan
     points_of = _Points(table, first + 1 + RANK, features, spread)
-    healthy = points_of.nearest(slice(None), np.abs(gaps))[0]
+    healthy, gap = points_of.nearest(slice(None), gaps)
     ceiling = widened(healthy)
 
-    strangeness = ((np.nanmin(np.abs(gaps), 1) - FAMILIAR) / (STRANGE - FAMILIAR)).clip(0, 1)
+    strangeness = ((np.abs(gap) - FAMILIAR) / (STRANGE - FAMILIAR)).clip(0, 1)
     strangeness[np.abs(np.log(seconds / learned_seconds)) > 0.4] = 1  # tones fill bands differently
     allowed = spread
     if len(rows := np.flatnonzero(strangeness)):
         doubt = strangeness[rows, None]
+        moved = _at_speed(ceiling[rows], gap[rows])
         healthy[rows] += doubt * (points_of.between(rows, gaps[rows]) - healthy[rows])
         close = widened(healthy[rows])
-        ceiling[rows] = close + doubt * (_strange_ceiling(healthy[rows], shaft_hz[rows]) - close)
+        far = _strange_ceiling(np.maximum(healthy[rows], moved), shaft_hz[rows])
+        ceiling[rows] = close + np.minimum(2 * doubt, 1) * (far - close)  # tones move first
         allowed = spread.copy()
         allowed[rows] = np.hypot(spread[rows], doubt * _STRANGE_SPREAD)
+    _allow_for_neighbours(ceiling, shaft_hz)
 
     rises = (features - ceiling) / allowed
     excess = unexplained(rises, directions, leeway) / threshold[:, None]
@@ -116,7 +121,8 @@ class _Points:
 
     def nearest(self, rows: Array | slice, gaps: Array) -> tuple[Array, Array]:
         """Of the points at the speed with the smallest gap, the one most alike; and that gap."""
-        gaps = np.where(np.isnan(gaps), np.inf, gaps)
+        signed = np.where(np.isnan(gaps), np.inf, gaps)
+        gaps = np.abs(signed)
         gap, chosen = gaps.min(1), gaps.argmin(1)
         first = self.first[rows]
         rivals = (gaps <= gap[:, None] + SAME_SPEED) & (gaps < np.inf)
@@ -127,7 +133,7 @@ class _Points:
             distances = np.full(gaps.shape, np.inf)
             distances[row, point] = np.fmax(apart * apart, 0).sum(1)
             chosen = np.where(contested, distances.argmin(1), chosen)
-        return self.table[first + chosen], gap
+        return self.table[first + chosen], signed[np.arange(len(gaps)), chosen]
 
     def between(self, rows: Array, gaps: Array) -> Array:
         """Health at a speed that was never seen, from the speeds on either side of it."""
@@ -137,6 +143,25 @@ class _Points:
         slower[beyond, LEVELS] += DB_PER_LOG_SPEED * np.minimum(below[beyond, None], np.log(2))
         share = np.where(np.isinf(below), 1, np.minimum(below, 9) / (below + above))
         return slower + share[:, None] * (faster - slower)
+
+
+def _allow_for_neighbours(ceiling: Array, shaft_hz: Array) -> None:
+    """Slow vibration comes through the floor, so a slow tone must rival the motor's own."""
+    slow = ceiling[:, _SLOW_BANDS]
+    faint = np.fmax.reduce(slow, 1, keepdims=True) - NEIGHBOUR_DB
+    np.maximum(slow, faint, out=slow)
+    # An order is a sum over about 4 Hz, where a band is a mean.
+    orders = np.where(shaft_hz[:, None] * SHAFT_ORDERS < NEIGHBOUR_HZ, faint + 6, -np.inf)
+    np.maximum(ceiling[:, ORDERS], orders, out=ceiling[:, ORDERS])
+
+
+def _at_speed(healthy: Array, gap: Array) -> Array:
+    """The bands as they would be if every tone followed the shaft. -inf for all else."""
+    ratio = np.exp(gap)[:, None]
+    source = np.searchsorted(BAND_EDGES[1:-1], BAND_HZ / ratio)
+    moved = np.full_like(healthy, -np.inf)
+    moved[:, BANDS] = np.fmax(np.take_along_axis(healthy, source, 1), -np.inf)
+    return moved
 
 
 def _strange_ceiling(healthy: Array, shaft_hz: Array) -> Array:

@@ -48,12 +48,18 @@ class Judgement:
         deviation, healthy, spread = np.array(arrays) if keep else arrays
         return Shot(window, number, self.score, self.shaft_hz, level, deviation, healthy, spread)
 
+    @property
+    def excess(self) -> Array:
+        assert self.source is not None
+        found, row, _ = self.source
+        return found.excess[row]
+
     def beyond(self, reported: Array) -> float:
         """The score of what has risen since a deviation that people already know of."""
         assert self.source is not None
         found, row, _ = self.source
         news = (found.deviation[row] - np.fmax(reported, 0)) / found.decibels_a_unit[row]
-        return float(size(np.minimum(np.fmax(news, 0), found.excess[row]), np.isfinite(news).sum()))
+        return float(size(np.minimum(np.fmax(news, 0), self.excess), np.isfinite(news).sum()))
 
 
 class Batch:

@@ -104,8 +104,12 @@ class Ledger:
 
     def _commit(self, writes: Writes) -> None:
         writes.expect |= self._leases
-        if not self.store.commit(writes):
-            raise Fenced("another process has taken over these motors")
+        try:
+            if not self.store.commit(writes):
+                raise Fenced("another process has taken over these motors")
+        except BaseException:
+            self.abandon()
+            raise
 
     def _discard(self, sensor: Sensor) -> None:
         self.rest.delete += [sensor.baselines_key, sensor.samples_key]

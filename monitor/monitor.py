@@ -47,18 +47,21 @@ class Monitor:
         self.ledger = Ledger(self.registry.store)
         self.learner = Learner(self.ledger, self.policy)
         self._encoder = self.registry.encoder
-        self.knowledge, self._metric = self.registry.checked()
+        self.knowledge, self._setup = self.registry.checked()
         self.recogniser = self._recogniser()
 
     def process(self, blocks: Sequence[Block], now: float | None = None) -> Results:
         """Judge, and remember. `now` is when the blocks arrived, if not at their own time."""
         results = self.judge(blocks, now)
+        self.ledger.store_alerts()
         self.ledger.checkpoint()
         return results
 
     def judge(self, blocks: Sequence[Block], now: float | None = None) -> Results:
-        """Judge, and store any alerts. The caller delivers the results, then has the ledger
-        checkpoint. If this raises, nothing since the last checkpoint has happened."""
+        """Judge, and leave it to the caller to have the ledger store what changed.
+
+        If this raises, nothing since the last checkpoint has happened.
+        """
         results = Results()
         try:
             knowledge = self.catch_up()
@@ -74,26 +77,25 @@ class Monitor:
                 elif step is not None:
                     step = turn.window.seconds
                 self._take(turn, batch, step, turn.window.start if now is None else now, results)
-            self.ledger.store_alerts()
         except BaseException:
             self.ledger.abandon()
             raise
         return results
 
     def catch_up(self) -> Knowledge:
-        self.knowledge, metric = self.registry.checked()
-        if metric != self._metric or not self.recogniser.is_current(self.knowledge):
-            self._metric = metric
+        self.knowledge, setup = self.registry.checked()
+        if setup != self._setup or not self.recogniser.is_current(self.knowledge):
+            self._setup = setup
             self.recogniser = self._recogniser()
         return self.knowledge
 
     def _recogniser(self) -> Recogniser:
         device = self._encoder.device
         gpu = (device.index or 0) if device.type == "cuda" else None
-        return Recogniser(self.knowledge, self._metric, gpu)
+        return Recogniser(self.knowledge, self._setup.metric, gpu)
 
     def _look(self, shots: Sequence[Shot]) -> Prototype:
-        return fit_prototype("", shots, self._encoder.embed(shots), self._metric)
+        return fit_prototype("", shots, self._encoder.embed(shots), self._setup)
 
     def _take(
         self, turn: Turn, batch: Batch, step: float | None, now: float, results: Results
@@ -110,12 +112,14 @@ class Monitor:
         results.verdicts.append(verdict)
         if step is None:
             return
+        events_before = len(results.events)
         if not settings.retired and now >= settings.paused_until:
-            moment = Moment(motor, window, step, self.knowledge, self.ledger.alerts, results.events)
+            moment = Moment(motor, window, step, now, self.knowledge, self.ledger.alerts, results.events)
             self._alert(moment, sensor, judgements, verdict)
             for judgement in judgements:
                 self._learn(moment, sensor, judgement, batch)
-        report(motor, sensor, verdict, now, self.learner, self.ledger.rest)
+        eventful = len(results.events) > events_before
+        report(motor, sensor, verdict, now, eventful, self.learner, self.ledger.rest)
 
     def _alert(
         self, moment: Moment, sensor: Sensor, judgements: list[Judgement], verdict: Verdict

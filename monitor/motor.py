@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..embedding.shot import Shot
-from ..registry.baseline import Baseline, baselines_key
+from ..registry.baseline import Baseline, baselines_key, samples_key
 from ..registry.records import MotorSettings, Normal
 from .gate import Reference
 from .samples import Sample
@@ -42,7 +42,7 @@ class Sensor:
 
     @property
     def samples_key(self) -> str:
-        return f"samples/{self.motor}\t{self.name}\t{self.state.generation}"
+        return samples_key(self.motor, self.name, self.state.generation)
 
     def have_channels(self, count: int) -> None:
         states = self.state.channels

@@ -1,5 +1,7 @@
 """Summing up a motor's state."""
 
+import math
+
 from ..registry.store import Writes
 from .drift import Drift
 from .learning import Learner
@@ -32,8 +34,9 @@ def summarise(motor: Motor, learner: Learner) -> Summary:
 
 
 def report(
-    motor: Motor, sensor: Sensor, verdict: Verdict, now: float, learner: Learner, writes: Writes
-) -> None:
+    motor: Motor, sensor: Sensor, verdict: Verdict, now: float, eventful: bool, learner: Learner,
+    writes: Writes,
+) -> None:  # fmt: skip
     """Take note of a verdict, and write a trend point or a summary if one is due."""
     state, score = sensor.state, verdict.score
     activity = _ACTIVITIES.get(verdict.state, state.activity)
@@ -42,10 +45,10 @@ def report(
     state.heard_at, state.velocity = now, verdict.velocity
     if score is not None:
         state.score = score if state.score is None else 0.7 * state.score + 0.3 * score
-    if verdict.time // EVERY != state.recorded_at // EVERY:
+    if eventful or verdict.time // EVERY != state.recorded_at // EVERY:
         drift = max(channel.drift.value for channel in state.channels)
         point = TrendPoint(verdict.time, sensor.name, score and state.score, drift, state.velocity)
-        point.write(writes, motor.name, state.recorded_at)
+        point.write(writes, motor.name, -math.inf if eventful else state.recorded_at)
         state.recorded_at, motor.changed = verdict.time, True
     last = motor.state.summarised_at
     if motor.changed or last is None or not 0 <= now - last < EVERY:

@@ -51,7 +51,8 @@ def is_idle(sample: Sample, window: Block, earlier: Sequence[Sample]) -> bool:
         return True
     if earlier:
         usual = sorted(earlier, key=lambda other: other.level)[len(earlier) // 2]
-        if sample.level < usual.level - IDLE_DB and sample.strength < 0.6 * usual.strength:
+        comb_is_gone = sample.strength < min(0.6 * usual.strength, 1.2 * CLEAR_COMB_DB)
+        if sample.level < usual.level - IDLE_DB and comb_is_gone:
             return True
     # A tachometer that reads zero under plain shaft harmonics is broken.
     return sample.reported_hz <= STANDSTILL_HZ and sample.strength < 1.5 * CLEAR_COMB_DB
@@ -59,10 +60,15 @@ def is_idle(sample: Sample, window: Block, earlier: Sequence[Sample]) -> bool:
 
 def running(samples: Sequence[Sample]) -> list[Sample]:
     """Without the stops that could only be told from hindsight."""
-    speeds = np.array([sample.reported_hz for sample in samples])
-    speeds = speeds if (speeds > STANDSTILL_HZ).all() else np.ones(len(samples))
+    speeds = np.array([_speed(sample) for sample in samples])
     levels = np.array([sample.level for sample in samples])
-    # At a reported speed that is lower, a motor may be that much quieter and still be running.
     loud = np.argsort(levels)[int(0.9 * (len(levels) - 1) + 0.5)]
-    floor = levels[loud] - IDLE_DB + 40 * np.log10(np.minimum(speeds / speeds[loud], 1))
+    # At a lower speed, a motor may be that much quieter and still be running.
+    floor = levels[loud] - IDLE_DB + 40 * np.log10(np.fmin(speeds / speeds[loud], 1))
     return [sample for sample, keep in zip(samples, levels > floor, strict=True) if keep]
+
+
+def _speed(sample: Sample) -> float:
+    if sample.reported_hz > STANDSTILL_HZ:
+        return sample.reported_hz
+    return sample.heard_hz if sample.strength > CLEAR_COMB_DB else np.nan

@@ -16,7 +16,8 @@ Activity = Literal["running", "learning", "stopped"]
 class Suspicion(msgspec.Struct, gc=False):
     """The run of windows that may become an alert, or an escalation."""
 
-    deviation: Array  # these two are running means
+    deviation: Array  # these three are running means
+    excess: Array
     score: float
     evidence: float = 0.0
     windows: int = 0

@@ -81,7 +81,7 @@ class TrendPoint(msgspec.Struct, array_like=True, gc=False):
 
     def write(self, writes: Writes, motor: str, previous: float) -> None:
         for name, (seconds, cap) in TRENDS.items():
-            if self.time // seconds != previous // seconds:
+            if not self.time // seconds * seconds <= previous <= self.time:
                 writes.push.append((f"trend/{motor}\t{name}", encode(self), cap))
 
 

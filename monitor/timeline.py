@@ -21,7 +21,7 @@ class Timeline(msgspec.Struct, array_like=True, gc=False):
         then the gateway has restarted both.
         """
         if block.start <= self.start and block.sequence <= self.sequence:
-            self.behind += block.sequence != self.sequence
+            self.behind += (block.start, block.sequence) != (self.start, self.sequence)
             if self.behind < RESTART_AFTER:
                 return None
         gap, first = block.start - self.start, self.sequence < 0

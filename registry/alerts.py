@@ -15,7 +15,7 @@ from .store import Store, Writes
 Kind = Literal["novel", "known", "severity", "sensor"]
 Status = Literal["open", "acknowledged", "cleared", "resolved"]
 MAX_SHOTS = 12
-INBOX, ALL = "inbox", "alerts"
+INBOX, ALL, WITH_SIGNAL = "inbox", "alerts", "alerts-with-signal"
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -50,6 +50,7 @@ class Alert(msgspec.Struct, kw_only=True):
     places: list[Place]  # the first to show it comes first
     opened_at: float
     updated_at: float
+    arrived_at: float  # by our own clock, where those two are by the sensor's
     revision: int = 1  # rises when it escalates, so that a label is for what the person saw
     cleared: bool = False
     score: float | None = None
@@ -80,7 +81,17 @@ class Alert(msgspec.Struct, kw_only=True):
         writes.put[f"alert/{self.id}"] = encode(self)
         if to_inbox:
             for index in (INBOX, ALL, f"{ALL}/{self.motor}"):
-                writes.rank[index, self.id] = self.opened_at
+                writes.rank[index, self.id] = self.arrived_at
+
+    def forget_signal(self, writes: Writes) -> None:
+        writes.delete += [f"look/{self.id}", *(f"evidence/{self.id}/{n}" for n in range(MAX_SHOTS))]
+        writes.rank[WITH_SIGNAL, self.id] = None
+
+    def forget(self, writes: Writes) -> None:
+        self.forget_signal(writes)
+        writes.delete.append(f"alert/{self.id}")
+        for index in (INBOX, ALL, f"{ALL}/{self.motor}"):
+            writes.rank[index, self.id] = None
 
     def keep(self, shots: Sequence[Shot], writes: Writes) -> None:
         """Store signal to teach from."""
@@ -90,6 +101,7 @@ class Alert(msgspec.Struct, kw_only=True):
 
     def keep_look(self, look: Prototype, writes: Writes) -> None:
         writes.put[f"look/{self.id}"] = encode(look)
+        writes.rank[WITH_SIGNAL, self.id] = self.arrived_at
 
 
 class AlertBook:

@@ -26,3 +26,7 @@ class Baseline(msgspec.Struct, gc=False):
 
 def baselines_key(motor: str, sensor: str, generation: int) -> str:
     return f"baselines/{motor}\t{sensor}\t{generation}"
+
+
+def samples_key(motor: str, sensor: str, generation: int) -> str:
+    return f"samples/{motor}\t{sensor}\t{generation}"

@@ -15,7 +15,8 @@ BEARING_TONE_DB = 5.0
 SHAFT_TONE_DB = 4.0
 # Few shaft orders carry a fault, so unlike faults overlap more there than in the envelope.
 SAME_BEARING_TONES, SAME_SHAFT_TONES = 0.8, 0.95
-OTHER_MACHINE_DB, OTHER_SPEED = 4.0, 0.1
+OTHER_TONES = 0.1  # so far short of that, they are another fault's
+OTHER_MACHINE_DB, OTHER_SPEED = 3.0, 0.1
 
 
 @dataclass
@@ -43,23 +44,30 @@ class Looks:
     def __getitem__(self, rows: Any) -> "Looks":
         return Looks(*(column[rows] for column in vars(self).values()))
 
-    def elsewhere(self, other: "Looks") -> Array:
-        """Seen on a different kind of machine, or at another speed: the spectra need not agree."""
+    def machines_apart(self, other: "Looks") -> Array:
+        """How much the healthy spectra behind the two differ in shape, in dB."""
         difference = self.background - other.background
         shape = difference - mean_of_known(difference, -1)[..., None]
-        other_speed = np.abs(np.log(self.shaft_hz / other.shaft_hz)) > OTHER_SPEED
-        return (mean_of_known(shape**2, -1) > OTHER_MACHINE_DB**2) | other_speed
+        return np.sqrt(mean_of_known(shape**2, -1))
 
-    def same_tones(self, other: "Looks") -> Array:
+    def elsewhere(self, other: "Looks", machines_apart: Array | None = None) -> Array:
+        """Seen on a different machine, or at another speed: the spectra need not agree."""
+        apart = self.machines_apart(other) if machines_apart is None else machines_apart
+        other_speed = np.abs(np.log(self.shaft_hz / other.shaft_hz)) > OTHER_SPEED
+        return (apart > OTHER_MACHINE_DB) | other_speed
+
+    def tones_match(self, other: "Looks") -> Array:
+        """At least 0 for the same tones, below that for others, and NaN if either has none."""
         on_shaft = other.signature[..., : len(SHAFT_ORDERS)].any(-1)
         needed = np.where(on_shaft, SAME_SHAFT_TONES, SAME_BEARING_TONES)
-        return np.vecdot(self.signature, other.signature) >= needed
+        both = self.signature.any(-1) & other.signature.any(-1)
+        return np.where(both, np.vecdot(self.signature, other.signature) - needed, np.nan)
 
 
-def unlikeness(shots: Array, prototypes: Array, weights: Array | float, metric: Metric) -> Array:
+def unlikeness(shots: Array, prototypes: Array, metric: Metric) -> Array:
     """0 for the same, about 1 for unrelated, over the features that both have."""
     known = np.isfinite(shots + prototypes)
-    shots, prototypes = np.where(known, shots * weights, 0), np.where(known, prototypes * weights, 0)
+    shots, prototypes = np.where(known, shots, 0), np.where(known, prototypes, 0)
     both, own, other = (
         np.vecdot(shots, prototypes),
         np.vecdot(shots, shots),

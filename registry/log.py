@@ -17,6 +17,14 @@ MAX_NOTE = 2000
 _ATTEMPTS = 50
 
 
+def check_format(what: str, version: int) -> None:
+    if version > FORMAT:
+        raise StoreUnusable(
+            f"{what} has format {version}, and this Judder reads up to {FORMAT}: "
+            "upgrade Judder. Nothing was changed"
+        )
+
+
 class Draft:
     """An entry being put together, on top of one version of the knowledge."""
 
@@ -43,14 +51,13 @@ class ChangeLog:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._lock = threading.Lock()
-        stamp, snapshot = store.get(["format", "snapshot"])
+        stamp, snapshot, restoring = store.get(["format", "snapshot", "restoring"])
+        if restoring:
+            raise StoreUnusable("a restore did not finish: run `judder restore --replace` again")
         if stamp is None:
             store.commit(Writes(expect={"format": None}, put={"format": b"%d" % FORMAT}))
-        elif int(stamp) > FORMAT:
-            raise StoreUnusable(
-                f"the stored data has format {int(stamp)}, and this Judder reads up to {FORMAT}: "
-                "upgrade Judder. Nothing was changed"
-            )
+        else:
+            check_format("the stored data", int(stamp))
         self.knowledge = Knowledge()
         if snapshot:
             version, records = decode(snapshot, tuple[int, list[AnyRecord]])
@@ -64,12 +71,13 @@ class ChangeLog:
             while True:
                 version = self.knowledge.version
                 keys = [f"log/{version + step}" for step in range(ahead + 1)]
-                current, *found = self.store.get(keys if version else ["format", *keys[1:]])
-                if current is None:
+                stamp, current, *found = self.store.get(["format", *keys])
+                if stamp is None or (version and current is None):
                     raise StoreUnusable(
                         "the store has lost data that it held a moment ago: restore it from a "
                         "backup. Going on would learn faulty motors as healthy"
                     )
+                check_format("the stored data", int(stamp))
                 entries = [decode(data, Entry) for data in takewhile(bool, found) if data]
                 if entries:
                     changes = [change for entry in entries for change in entry.changes]
@@ -93,9 +101,10 @@ class ChangeLog:
                 return self.entry(int(done))
             summary = plan(draft)
             entry = Entry(
-                draft.version, time.time(), who, action, summary, note, draft.changes, draft.undoes
+                draft.version, time.time(), who, action, summary, note, draft.changes, draft.undoes, key
             )
             writes = draft.writes
+            writes.expect["format"] = b"%d" % FORMAT  # not if it was upgraded or emptied meanwhile
             writes.expect[f"log/{entry.version}"] = None
             writes.put[f"log/{entry.version}"] = encode(entry)
             if key:

@@ -12,7 +12,7 @@ from ..embedding.shot import Shot
 from ..signals import Array
 from ..signals.block import digest
 from .likeness import mean_of_known, signatures, unlikeness
-from .records import Metric, Prototype
+from .records import Metric, Prototype, Setup
 
 # Reach is this many times the shots' own scatter, but never much more than that scatter.
 REACH_TIMES, REACH_PLUS = 3.0, 0.08
@@ -30,7 +30,7 @@ def appearances(shots: Sequence[Shot], vectors: Array, metric: Metric) -> list[l
     for rows in places.values():
         labels = np.zeros(1, int)
         if len(rows) > 1:
-            apart = unlikeness(vectors[rows, None], vectors[rows], 1.0, metric).clip(0)
+            apart = unlikeness(vectors[rows, None], vectors[rows], metric).clip(0)
             pairs = squareform(np.minimum(apart, apart.T), checks=False)
             labels = fcluster(linkage(pairs, "average"), OTHER_APPEARANCE, "distance")
         sizes = np.bincount(labels)
@@ -40,20 +40,21 @@ def appearances(shots: Sequence[Shot], vectors: Array, metric: Metric) -> list[l
 
 
 def fit_prototype(
-    fault: str, shots: Sequence[Shot], vectors: Array, metric: Metric, weights: Array | None = None
+    fault: str, shots: Sequence[Shot], vectors: Array, setup: Setup, weights: Array | None = None
 ) -> Prototype:
     weights = np.ones(vectors.shape[1], np.float32) if weights is None else weights
     centre = mean_of_known(vectors, 0)
     scatter = ONE_SHOT_SCATTER
     if len(shots) > 1:
         others = (len(shots) * centre - vectors) / (len(shots) - 1)
-        scatter = float(unlikeness(vectors, others, weights, metric).mean())
+        scatter = float(unlikeness(vectors, others, setup.metric).mean())
     reach = np.clip(min(REACH_TIMES * scatter, scatter + REACH_PLUS), MIN_REACH, MAX_REACH)
     deviation = mean_of_known(np.array([shot.deviation for shot in shots]), 0)
     ids = tuple(shot.id for shot in shots)
     return Prototype(
         id=digest(fault + "".join(ids)),
         fault=fault,
+        space=setup.space,
         vector=centre,
         weights=weights,
         reach=float(reach),

@@ -23,6 +23,10 @@ class Setup(Record, frozen=True):
     encoder: str
     metric: Metric
 
+    @property
+    def space(self) -> str:
+        return f"{self.encoder}/{self.metric}"
+
 
 class Fault(Record, frozen=True):
     name: str
@@ -33,6 +37,7 @@ class Prototype(Record, frozen=True):
     """One appearance of a fault."""
 
     fault: str
+    space: str  # the encoder and metric behind it; vectors of two spaces are never compared
     vector: Array
     weights: Array  # SME's, for each feature
     reach: float  # how unlike it a shot may be, and still bear its name
@@ -115,3 +120,4 @@ class Entry(msgspec.Struct, frozen=True):
     note: str
     changes: list[Change]
     undoes: int | None = None
+    key: str = ""

@@ -1,6 +1,6 @@
 """The fleet's store."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any
@@ -82,8 +82,12 @@ class RedisStore:
 
     def dump(self) -> Iterator[Writes]:
         with self.guard():
-            for keys in self._scan(VALUE):
-                yield Writes(put={k: v for k, v in zip(keys, self.get(keys), strict=True) if v})
+            # Redis has no snapshots. Looking again picks up what the values just read refer to.
+            seen: set[str] = set()
+            for _ in range(3):
+                for keys in self._scan(VALUE, seen):
+                    seen.update(keys)
+                    yield Writes(put={k: v for k, v in zip(keys, self.get(keys), strict=True) if v})
             for names in self._scan(INDEX):
                 yield Writes(
                     rank={
@@ -99,9 +103,9 @@ class RedisStore:
     def close(self) -> None:
         self.client.close()
 
-    def _scan(self, prefix: str) -> Iterator[list[str]]:
+    def _scan(self, prefix: str, skip: Collection[str] = ()) -> Iterator[list[str]]:
         found = self.client.scan_iter(prefix + "*", 1000)
-        keys = iter(sorted({key.decode().removeprefix(prefix) for key in found}))
+        keys = iter(sorted({key.decode().removeprefix(prefix) for key in found}.difference(skip)))
         return iter(lambda: list(islice(keys, 200)), [])
 
     @contextmanager

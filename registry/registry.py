@@ -62,8 +62,8 @@ class Registry:
     def encoder(self) -> "Encoder":
         return self._make_encoder()
 
-    def checked(self) -> tuple[Knowledge, Metric]:
-        """The latest knowledge and its metric, provided that its vectors are this encoder's."""
+    def checked(self) -> tuple[Knowledge, Setup]:
+        """The latest knowledge and its setup, provided that its vectors are this encoder's."""
         knowledge = self.log.follow()
         if knowledge.setup is None:
             wanted = Setup("", self.encoder.fingerprint, self._wanted_metric or "cosine")
@@ -74,7 +74,7 @@ class Registry:
 
             self.log.append("setup", plan, "judder", key="setup")
             knowledge = self.log.knowledge
-        return knowledge, self._metric(knowledge)
+        return knowledge, self._setup(knowledge)
 
     def teach(
         self, name: str, shots: Sequence[Shot], who: str = "", note: str = "", key: str = "",
@@ -238,7 +238,7 @@ class Registry:
             raise Conflict(f"the alert on {alert.motor} has escalated since you saw it: look again")
         return alert
 
-    def _metric(self, knowledge: Knowledge) -> Metric:
+    def _setup(self, knowledge: Knowledge) -> Setup:
         setup = knowledge.setup
         assert setup is not None
         if setup.encoder != self.encoder.fingerprint:
@@ -251,12 +251,12 @@ class Registry:
                 f"the registry's metric is {setup.metric}, not {self._wanted_metric}: "
                 "leave out --metric, or run `judder reembed`"
             )
-        return setup.metric
+        return setup
 
     def _teacher(self, draft: Draft) -> "Teacher":
         from .teaching import Teacher
 
-        return Teacher(self.store, self.encoder, self._metric(draft.knowledge))
+        return Teacher(self.store, self.encoder, self._setup(draft.knowledge))
 
 
 def _check_outcome(alert: Alert, outcome: Outcome) -> None:

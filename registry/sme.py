@@ -11,7 +11,7 @@ from torch.nn.functional import normalize
 
 from ..signals import Array
 
-STEPS, STEP_SIZE = 10, 0.1
+STEPS, STEP_SIZE = 5, 0.1
 TEMPERATURE = 10.0
 DIVERGENCE = 0.05
 
@@ -22,9 +22,8 @@ def fit_weights(shots: Array, older: Array, divergence: float = DIVERGENCE) -> A
     rivals = normalize(torch.from_numpy(np.nan_to_num(older).astype(np.float32)))
     importance = torch.zeros(examples.shape[1], requires_grad=True)
     for _ in range(STEPS if len(rivals) else 0):
-        weighted = importance.sigmoid() * examples
-        prototype = normalize(weighted.mean(0, keepdim=True))
-        logits = TEMPERATURE * normalize(weighted) @ torch.cat([prototype, rivals]).T
+        prototype = normalize(importance.sigmoid() * examples.mean(0, keepdim=True))
+        logits = TEMPERATURE * normalize(examples) @ torch.cat([prototype, rivals]).T
         interference = (rivals @ prototype.T).clamp(min=0).sum()
         loss = divergence * interference - logits.log_softmax(1)[:, 0].mean()
         (gradient,) = torch.autograd.grad(loss, importance)

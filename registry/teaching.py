@@ -16,7 +16,7 @@ from .likeness import Looks, mean_of_known, unlikeness
 from .log import Draft
 from .prototypes import appearances, fit_prototype
 from .recognition import Recogniser
-from .records import NORMAL, NOVEL, Fault, Metric, Normal, Prototype
+from .records import NORMAL, NOVEL, Fault, Normal, Prototype, Setup
 from .sme import fit_weights
 from .store import Store
 
@@ -30,8 +30,9 @@ SME_RIVALS = 16
 
 
 class Teacher:
-    def __init__(self, store: Store, encoder: "Encoder", metric: Metric) -> None:
-        self._store, self._encoder, self._metric = store, encoder, metric
+    def __init__(self, store: Store, encoder: "Encoder", setup: Setup) -> None:
+        self._store, self._encoder = store, encoder
+        self._setup, self._metric = setup, setup.metric
 
     def opinion(self, knowledge: Knowledge, shots: Sequence[Shot]) -> str:
         """What most of these shots would be called today: NORMAL, NOVEL or a fault's id."""
@@ -46,7 +47,7 @@ class Teacher:
         vectors = self._encoder.embed(shots)
         for rows in appearances(shots, vectors, self._metric):
             group = [shots[row] for row in rows]
-            fresh = fit_prototype(fault.id, group, vectors[rows], self._metric)
+            fresh = fit_prototype(fault.id, group, vectors[rows], self._setup)
             if twin := self._twin(draft.knowledge.prototypes_by_fault[fault.id], fresh):
                 draft.drop(twin)
                 group = self.shots_of(twin, draft) + group
@@ -63,7 +64,7 @@ class Teacher:
         weights = None
         if self._metric == "cosine":
             weights = fit_weights(vectors, _rivals(draft.knowledge, fault_id, vectors))
-        draft.put(fit_prototype(fault_id, shots, vectors, self._metric, weights))
+        draft.put(fit_prototype(fault_id, shots, vectors, self._setup, weights))
         draft.writes.put.update({f"shot/{shot.id}": encode(shot) for shot in shots})
 
     def shots_of(self, prototype: Prototype, draft: Draft) -> list[Shot]:
@@ -76,7 +77,7 @@ class Teacher:
         if not prototypes:
             return None
         known, new = Looks.of_prototypes(prototypes), Looks.of_prototypes([fresh])
-        apart = unlikeness(new.vector, known.vector, 1.0, self._metric)
+        apart = unlikeness(new.vector, known.vector, self._metric)
         row = int(np.where(new.elsewhere(known), np.inf, apart).argmin())
         repeats = apart[row] <= prototypes[row].reach / 2 and not new.elsewhere(known[row])
         return prototypes[row] if repeats else None
@@ -117,5 +118,5 @@ def _rivals(knowledge: Knowledge, fault_id: str, vectors: Array) -> Array:
         for prototype in prototypes
     ]
     rivals = np.array(others, np.float32).reshape(-1, vectors.shape[1])
-    apart = unlikeness(mean_of_known(vectors, 0), rivals, 1.0, "cosine")
+    apart = unlikeness(mean_of_known(vectors, 0), rivals, "cosine")
     return rivals[np.argsort(apart)[:SME_RIVALS]]

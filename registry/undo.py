@@ -27,7 +27,7 @@ def undo(draft: Draft, entry: Entry, alerts: AlertBook) -> str:
     labelled = [change.record.id for change in entry.changes if isinstance(change.record, Resolution)]
     for alert in alerts.several(labelled):
         waiting = alert.resolution(draft.knowledge) is None
-        draft.writes.rank[INBOX, alert.id] = alert.opened_at if waiting else None
+        draft.writes.rank[INBOX, alert.id] = alert.arrived_at if waiting else None
     draft.undoes = entry.version
     return f"undid change {entry.version} ({entry.summary})"
 
@@ -43,6 +43,9 @@ def _in_use(draft: Draft, fault: Fault) -> bool:
 
 
 def _check_faults(draft: Draft, entry: Entry) -> None:
+    setup = draft.knowledge.setup
+    if setup and any(p.space != setup.space for p in draft.knowledge.table(Prototype).values()):
+        raise Conflict("that would mix two encoders' vectors: use `judder reembed` to go back")
     faults = draft.knowledge.table(Fault)
     wanted = {p.fault for p in draft.knowledge.table(Prototype).values()}
     wanted |= {fault.merged_into for fault in faults.values() if fault.merged_into}

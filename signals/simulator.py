@@ -67,6 +67,7 @@ class SimulatedMotor:
         self._sequence = 0
         self._turns = self._supply_cycles = 0.0
         self._speed: float | None = None
+        self._response: tuple[tuple[int, float], Array] | None = None
         self._full_slip = random.uniform(0.015, 0.035)
         self._rotor_bars = int(random.choice([22, 28, 34, 40]))
         self._carrier_hz = random.choice([2500.0, 3000.0, 4000.0])
@@ -166,15 +167,21 @@ class SimulatedMotor:
         if not duty.neighbour:
             return 0.0
         angle = _angle(self._neighbour_hz * (self.time + np.arange(frames) / self.rate))
-        shaking = 0.003 * np.sin(angle) + 0.0015 * np.sin(2 * angle) + 0.004 * self._noise(frames)
+        # The floor passes the low frequencies: a moving mean cuts off near 300 Hz.
+        taps = max(round(self.rate / 700), 1)
+        rumble = np.convolve(self._noise(frames), np.full(taps, 0.004 / taps), "same")
+        shaking = 0.003 * np.sin(angle) + 0.0015 * np.sin(2 * angle) + rumble
         return duty.neighbour * shaking
 
     def _ring(self, forces: Array, warmth: float) -> Array:
         """What each axis hears once the forces have rung the housing's modes."""
-        hz = np.fft.rfftfreq(len(forces), 1 / self.rate).astype(np.float32)
-        modes = (self._modes_hz * (1 - 0.015 * warmth)).astype(np.float32)
-        response = 0.3 + self._mode_gains.astype(np.float32) @ _resonance(hz, modes[:, None], 12)
-        return np.fft.irfft(np.fft.rfft(forces) * response, len(forces))
+        state = len(forces), round(warmth, 2)
+        if self._response is None or self._response[0] != state:
+            hz = np.fft.rfftfreq(len(forces), 1 / self.rate).astype(np.float32)
+            modes = (self._modes_hz * (1 - 0.015 * state[1])).astype(np.float32)
+            gains = self._mode_gains.astype(np.float32)
+            self._response = state, 0.3 + gains @ _resonance(hz, modes[:, None], quality=12)
+        return np.fft.irfft(np.fft.rfft(forces) * self._response[1], len(forces))
 
 
 def _angle(cycles: Array) -> Array:

@@ -1,9 +1,9 @@
 """Back-testing: recordings through the same monitor as live signal."""
 
+import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from ..monitor import AlertEvent, Monitor, Verdict
 from ..monitor.lessons import Commissioning, take_shots
@@ -12,10 +12,8 @@ from ..registry.errors import Refused
 from ..registry.knowledge import plain_name
 from ..registry.naming import checked_name
 from ..registry.records import NORMAL
-from ..signals import Block
 from ..signals.plan import Step
-
-BATCH_SAMPLES = 2_000_000
+from .tape import Tape, batched
 
 
 @dataclass
@@ -41,7 +39,7 @@ def replay(monitor: Monitor, steps: Sequence[Step]) -> Iterator[Judged | Summary
                 for blocks in batches:
                     commissioning.add(blocks)
                 continue
-            if summary := commissioning.finish(step.motor):
+            if summary := commissioning.finish(step.motor, time.time()):
                 yield summary
             if step.role == "teach":
                 shots = take_shots(monitor.registry, batches)
@@ -49,37 +47,14 @@ def replay(monitor: Monitor, steps: Sequence[Step]) -> Iterator[Judged | Summary
                 continue
             window = 0
             for blocks in batches:
-                results = monitor.process(blocks)
+                results = monitor.process(blocks, now=time.time())
                 events = defaultdict(list)
                 for event in results.events:
                     events[event.verdict].append(event)
                 for verdict in results.verdicts:
                     yield Judged(step, row, window, verdict, events.get(verdict.id, []))
                     window += 1
-    yield from filter(None, map(commissioning.finish, commissioning.waiting))
-
-
-class Tape:
-    """Plays steps so that each motor's recordings follow one another in time."""
-
-    def __init__(self, seconds: float, start: float = 0.0) -> None:
-        self._seconds = seconds
-        self._next: dict[str, tuple[float, int]] = defaultdict(lambda: (start, 0))
-
-    def skip_to(self, motor: str, time: float, last_sequence: int) -> None:
-        self._next[motor] = max(self._next[motor], (time, last_sequence + 1))
-
-    def play(self, step: Step) -> Iterator[Block]:
-        for block in step.source.windows(step.motor, self._seconds, *self._next[step.motor], step.sensor):
-            after = block.start + (step.source.burst_interval or block.seconds)
-            self._next[step.motor] = after, block.sequence + 1
-            yield block
-
-
-def batched(blocks: Iterable[Block]) -> Iterator[list[Block]]:
-    rest = iter(blocks)
-    for first in rest:
-        yield [first, *islice(rest, BATCH_SAMPLES // first.samples.size)]
+    yield from filter(None, (commissioning.finish(m, time.time()) for m in commissioning.waiting))
 
 
 def _check_lessons(monitor: Monitor, steps: Sequence[Step]) -> None:

@@ -1,0 +1,64 @@
+"""The faults as a whole: to another plant, or to another encoder. Both go by the stored shots."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..embedding.layout import FEATURES
+from ..embedding.shot import Shot
+from .archive import read_archive, write_archive
+from .codec import decode
+from .errors import Refused
+from .log import Draft
+from .naming import fault_for
+from .records import Entry, Metric, Prototype, Setup
+from .registry import Registry
+from .teaching import MAX_SHOTS_A_PROTOTYPE, Teacher
+
+_Appearance = tuple[str, list[Shot]]
+
+
+def export_faults(registry: Registry, path: Path) -> int:
+    """Returns how many faults there were."""
+    knowledge = registry.log.follow()
+
+    def appearances() -> Iterator[_Appearance]:
+        for prototype in knowledge.table(Prototype).values():
+            stored = registry.store.get([f"shot/{shot}" for shot in prototype.shots])
+            yield knowledge.fault(prototype.fault).name, [decode(data, Shot) for data in stored if data]
+
+    write_archive(path, "fault library", appearances())
+    return sum(map(bool, knowledge.prototypes_by_fault.values()))
+
+
+def import_faults(registry: Registry, path: Path, who: str = "") -> Entry:
+    """Faults of the same name are added to. What is already here is not added twice."""
+    _, setup = registry.checked()
+
+    def plan(draft: Draft) -> str:
+        teacher, names = Teacher(registry.store, registry.encoder, setup), set()
+        for name, shots in read_archive(path, "fault library", _Appearance):
+            shapes = {array.shape for s in shots for array in (s.deviation, s.healthy, s.spread)}
+            if shapes != {(FEATURES,)} or len(shots) > MAX_SHOTS_A_PROTOTYPE:
+                raise Refused(f"{path.name} holds shots of {name[:40]!r} that are not as Judder makes them")
+            teacher.add(draft, fault_for(draft, name).id, shots)
+            names.add(name)
+        return f"imported {len(names)} faults from {path.name}"
+
+    return registry.log.append("import", plan, who)
+
+
+def reembed(registry: Registry, metric: Metric | None = None, who: str = "") -> Entry:
+    """Move every fault to the registry's encoder, in one entry that can be undone."""
+
+    def plan(draft: Draft) -> str:
+        before = draft.knowledge.setup
+        setup = Setup("", registry.encoder.fingerprint, metric or (before.metric if before else "cosine"))
+        teacher = Teacher(registry.store, registry.encoder, setup)
+        old = list(draft.knowledge.table(Prototype).values())
+        draft.drop(*old)
+        draft.put(setup)
+        for prototype in old:
+            teacher.add(draft, prototype.fault, teacher.shots_of(prototype, draft))
+        return f"re-embedded {len(old)} prototypes with encoder {setup.encoder} and the {setup.metric} metric"
+
+    return registry.log.append("reembed", plan, who)

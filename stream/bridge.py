@@ -1,0 +1,187 @@
+"""From MQTT to Kafka or to a console. A message is acknowledged only once it is safely passed on."""
+
+import logging
+import queue
+import ssl
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+from urllib.parse import urlsplit
+
+import paho.mqtt.client as mqtt
+from msgspec.structs import replace
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+
+from ..signals import BadSignal, Block, JudderError
+from . import wire
+from .address import is_loopback
+from .producer import DeliveryFailed
+
+log = logging.getLogger(__name__)
+IN_FLIGHT = 256
+SESSION_SECONDS = 7 * 86_400
+
+
+class Sink(Protocol):
+    def send_block(self, block: Block) -> None: ...
+
+    def flush(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Subscription:
+    url: str  # mqtt://host:1883 or mqtts://host:8883
+    topic: str = "judder/{motor}"
+    username: str = ""
+    password: str = field(default="", repr=False)
+    ca_file: Path | None = None
+    client_id: str = "judder-bridge"
+    renamed: tuple[tuple[str, str], ...] = ()  # our JSON field names, and the sender's
+    defaults: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        levels = self.topic.split("/")
+        odd = [level for level in levels if "{" in level and level not in ("{motor}", "{sensor}")]
+        if odd or "#" in levels[:-1] or any(len(level) > 1 and set(level) & set("+#") for level in levels):
+            raise JudderError(f"topic {self.topic!r} is not like plant/+/{{motor}}/{{sensor}}")
+        if unknown := [ours for ours, _ in self.renamed if ours not in wire.JSON_FIELDS]:
+            raise JudderError(f"field {unknown[0]!r} is not one of {', '.join(wire.JSON_FIELDS)}")
+        theirs = [dict(self.renamed).get(name, name) for name in wire.JSON_FIELDS]
+        if len(set(theirs)) < len(theirs):
+            raise JudderError("two fields cannot have the same name")
+
+    @property
+    def filter(self) -> str:
+        return self.topic.replace("{motor}", "+").replace("{sensor}", "+")
+
+    def read(self, topic: str, payload: bytes, arrived: float) -> Block:
+        """The topic has the last word on whose signal it is: brokers control who publishes where."""
+        levels = zip(self.topic.split("/"), topic.split("/"), strict=False)
+        names = {pattern[1:-1]: level for pattern, level in levels if pattern.startswith("{")}
+        if payload[:4] == wire.MAGIC:
+            message = wire.decode(payload)
+        else:
+            message = wire.decode_json(payload, arrived, self.renamed, **self.defaults | names)
+        block = replace(message.block, **names)
+        wire.encode(block)  # JSON may swell past the limit as float32
+        return block
+
+
+class Bridge:
+    def __init__(self, subscription: Subscription, sink: Sink) -> None:
+        self._subscription, self._sink = subscription, sink
+        # Bounded, since a broker does not wait for acknowledgements of QoS 0.
+        self._inbox: queue.Queue[tuple[mqtt.MQTTMessage, float, int]] = queue.Queue(4 * IN_FLIGHT)
+        self._refusal: str | None = None
+        self._connection = 0
+        self.subscribed, self.stopping = threading.Event(), threading.Event()
+        self._client = mqtt.Client(
+            CallbackAPIVersion.VERSION2, subscription.client_id, protocol=mqtt.MQTTv5, manual_ack=True
+        )
+        self._client.on_connect, self._client.on_subscribe = self._connected, self._granted
+        self._client.on_message = self._received
+
+    def run(self) -> None:
+        """Until `stopping` is set."""
+        self._connect()
+        self._client.loop_start()
+        try:
+            while not self.stopping.is_set():
+                if self._refusal:
+                    raise JudderError(self._refusal)
+                batch = []
+                with suppress(queue.Empty):
+                    batch.append(self._inbox.get(timeout=0.2))
+                    while len(batch) < IN_FLIGHT:
+                        batch.append(self._inbox.get_nowait())
+                self._forward(batch)
+        finally:
+            self.stopping.set()
+            self._client.disconnect()
+            self._client.loop_stop()
+
+    def _connect(self) -> None:
+        wanted = self._subscription
+        address = urlsplit(wanted.url)
+        if address.scheme not in ("mqtt", "mqtts") or not address.hostname or address.username:
+            raise JudderError("the broker's URL is not like mqtts://host:8883 or mqtt://host:1883")
+        secure = address.scheme == "mqtts"
+        if (wanted.ca_file or (wanted.password and not is_loopback(address.hostname))) and not secure:
+            raise JudderError("a password or a CA file needs an mqtts:// URL")
+        if wanted.username:
+            self._client.username_pw_set(wanted.username, wanted.password)
+        # A lasting session, so that the broker keeps what is sent while the bridge is away.
+        properties = Properties(PacketTypes.CONNECT)
+        properties.SessionExpiryInterval, properties.ReceiveMaximum = SESSION_SECONDS, IN_FLIGHT
+        try:
+            if secure:
+                self._client.tls_set_context(ssl.create_default_context(cafile=wanted.ca_file))
+            port = address.port or (8883 if secure else 1883)
+            self._client.connect(address.hostname, port, clean_start=False, properties=properties)
+        except (OSError, ValueError) as error:
+            raise JudderError(f"cannot use MQTT at {address.netloc}: {error}") from None
+
+    def _connected(self, client: mqtt.Client, _: Any, __: Any, reason: Any, ___: Any) -> None:
+        self._connection += 1
+        if not reason.is_failure:
+            # Not retained messages: they are old, and would come again at each connection.
+            options = mqtt.SubscribeOptions(qos=1, retainHandling=2)  # type: ignore[attr-defined]
+            client.subscribe(self._subscription.filter, options=options)
+        elif not self.subscribed.is_set():
+            self._refusal = f"the MQTT broker refused the connection: {reason}"
+
+    def _granted(self, _: mqtt.Client, __: Any, ___: int, reasons: list[Any], ____: Any) -> None:
+        if reasons[0].is_failure:
+            self._refusal = f"the MQTT broker refused the subscription: {reasons[0]}"
+        else:
+            log.info("listening to %s", self._subscription.filter)
+            self.subscribed.set()
+
+    def _received(self, _: mqtt.Client, __: Any, message: mqtt.MQTTMessage) -> None:
+        while not self.stopping.is_set():
+            with suppress(queue.Full):
+                return self._inbox.put((message, time.time(), self._connection), timeout=0.2)
+        return None
+
+    def _forward(self, batch: list[tuple[mqtt.MQTTMessage, float, int]]) -> None:
+        blocks = []
+        for message, arrived, _ in batch:
+            try:
+                blocks.append(self._subscription.read(message.topic, message.payload, arrived))
+            except BadSignal as error:
+                self._refuse(message.topic, message.payload, error)
+        if self._deliver(blocks):
+            for message, _, connection in batch:
+                if connection == self._connection:  # otherwise the broker is sending it again
+                    self._client.ack(message.mid, message.qos)
+
+    def _deliver(self, blocks: list[Block]) -> bool:
+        while not self.stopping.is_set():
+            try:
+                for block in blocks:
+                    self._sink.send_block(block)
+                self._sink.flush()
+                return True
+            except DeliveryFailed as error:
+                log.warning("%s; trying again", error)
+                self.stopping.wait(2)
+            except BadSignal as error:
+                if len(blocks) > 1:
+                    return all(self._deliver([block]) for block in blocks)
+                self._refuse(blocks[0].motor, wire.encode(blocks[0]), error)
+                return True
+        return False
+
+    def _refuse(self, source: str, payload: bytes, error: BadSignal) -> None:
+        """Hand it back to the broker, with the reason, for whoever listens for dead letters."""
+        log.warning("refused a message from %r: %s", source, error)
+        properties = Properties(PacketTypes.PUBLISH)
+        properties.UserProperty = [("reason", ascii(str(error))[1:-1]), ("topic", source)]
+        topic = f"{self._subscription.client_id}/dead-letters"
+        if not mqtt.topic_matches_sub(self._subscription.filter, topic):
+            self._client.publish(topic, payload[: wire.MAX_BYTES], qos=1, properties=properties)
