@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from hashlib import blake2b
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 import torch
@@ -36,6 +36,7 @@ class Encoder(nn.Module):
 
     kind: ClassVar[str]
     size: int
+    metric: ClassVar[Literal["cosine", "euclidean"]] = "cosine"  # unless one is asked for
 
     @property
     def device(self) -> torch.device:
@@ -56,8 +57,12 @@ class Encoder(nn.Module):
         pending = []
         for rows, owners, channels in alike_channels(windows, SAMPLES_A_CALL[device.type]):
             first = owners[0]
-            front_end = _front_end(len(channels[0]), first.rate, first.unit in VELOCITY_UNITS, device)
-            facts = [(w.scale * TO_SI[w.unit], np.nan if w.rpm is None else w.rpm / 60) for w in owners]
+            front_end = _front_end(
+                len(channels[0]), first.rate, first.unit in VELOCITY_UNITS, device
+            )
+            facts = [
+                (w.scale * TO_SI[w.unit], np.nan if w.rpm is None else w.rpm / 60) for w in owners
+            ]
             gain, shaft_hz = torch.from_numpy(np.array(facts, "f4")).to(device).split(1, dim=1)
             samples = torch.from_numpy(np.array(channels)).to(device)
             pending.append((rows, front_end(samples, gain, shaft_hz)))

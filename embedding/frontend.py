@@ -73,7 +73,9 @@ class FrontEnd(nn.Module):
         power = _squared(spectrum)
         running = _RunningSum(power)
         fixed = running.between(self.spans[0], self.spans[1])
-        bands, lines, sway, total = fixed.split([len(self.band_widths), len(self.comb_floor), 1, 1], 1)
+        bands, lines, sway, total = fixed.split(
+            [len(self.band_widths), len(self.comb_floor), 1, 1], 1
+        )
         gain_db = 20 * gain.log10()
         shaft = shaft_hz.nan_to_num(0) / self.bin_hz
         return torch.cat(

@@ -60,17 +60,29 @@ class WorkingMotor:
             night = now % DAY >= 2 * SHIFT and not self._works_nights
             stop = night or (now > 0 and random.random() < 0.1)
             unusual = len(self._set_points) > 1 and random.random() < 0.15
-            self._target = 0 if stop else random.uniform(0.5, 1.05) if unusual else random.choice(self._set_points)
+            self._target = (
+                0
+                if stop
+                else random.uniform(0.5, 1.05)
+                if unusual
+                else random.choice(self._set_points)
+            )
             self._load = random.uniform(0.4, 1.0)
             self._change_at = min(now + random.exponential(7200), (now // SHIFT + 1) * SHIFT)
         if now >= self._neighbour_at:
             self._neighbour = random.uniform(0.3, 1) * (random.random() < 0.4)
             self._neighbour_at = now + random.exponential(10_800)
         # A burst mostly finds the ramp over, and now and then lands in it.
-        reach = 1 / RAMP_SECONDS if self._interval == 1 else random.uniform(0, self._interval / RAMP_SECONDS)
+        reach = (
+            1 / RAMP_SECONDS
+            if self._interval == 1
+            else random.uniform(0, self._interval / RAMP_SECONDS)
+        )
         self._speed += np.clip(self._target - self._speed, -reach, reach)
         load = self._load + 0.05 * math.sin(now / 200)
-        return Duty(self._speed, load, warmth=math.sin(2 * math.pi * now / DAY), neighbour=self._neighbour)
+        return Duty(
+            self._speed, load, warmth=math.sin(2 * math.pi * now / DAY), neighbour=self._neighbour
+        )
 
 
 @dataclass
@@ -97,14 +109,18 @@ def measure(motors: int, days: float, interval: float, seed: int = 0) -> Quietne
         fault = CONDITIONS[1 + number // 3 % (len(CONDITIONS) - 1)]
         results = monitor.process(list(motor.blocks(PATIENCE, fault)))
         alerted = {event.verdict for event in results.events if event.interrupts}
-        waits = [count for count, verdict in enumerate(results.verdicts, 1) if verdict.id in alerted]
+        waits = [
+            count for count, verdict in enumerate(results.verdicts, 1) if verdict.id in alerted
+        ]
         found.windows_to_alert.setdefault(fault, []).append(min(waits, default=math.inf))
     return found
 
 
 def main(arguments: list[str]) -> None:
     kind, seed = arguments[0], int(arguments[1]) if len(arguments) > 1 else 0
-    found = measure(*{"bursts": (100, 10, 600), "continuous": (5, 2, 1), "brief": (24, 4, 600)}[kind], seed)
+    found = measure(
+        *{"bursts": (100, 10, 600), "continuous": (5, 2, 1), "brief": (24, 4, 600)}[kind], seed
+    )
     print(*found.false_alerts, sep="\n")
     print(f"{len(found.false_alerts)} false alerts in {found.motor_days:g} motor-days (simulated)")
     for fault, waits in found.windows_to_alert.items():

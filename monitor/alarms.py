@@ -19,10 +19,14 @@ def weigh_sensor(moment: Moment, state: SensorState, problem: str | None, axis: 
     state.trouble = min(state.trouble + moment.weight, EVIDENCE)
     if state.trouble >= EVIDENCE:
         place = Place(moment.window.sensor, axis)
-        state.fault = moment.raise_plain(state.fault, "sensor", place, 1, f"sensor fault: {problem}")
+        state.fault = moment.raise_plain(
+            state.fault, "sensor", place, 1, f"sensor fault: {problem}"
+        )
 
 
-def weigh_zone(moment: Moment, state: SensorState, mm_per_s: float, axis: str, steady: bool) -> None:
+def weigh_zone(
+    moment: Moment, state: SensorState, mm_per_s: float, axis: str, steady: bool
+) -> None:
     motor, sensor = moment.motor, moment.window.sensor
     episode = motor.state.severity
     level = zone(mm_per_s, motor.settings.machine_class)

@@ -99,7 +99,9 @@ class Moment:
             if episode.calm >= CALM:
                 self.announce(episode, "cleared")
 
-    def raise_plain(self, episode: Episode | None, kind: Kind, place: Place, level: int, detail: str) -> Episode:
+    def raise_plain(
+        self, episode: Episode | None, kind: Kind, place: Place, level: int, detail: str
+    ) -> Episode:
         """For a cause that has only a level: open, bring back or escalate its alert as needed."""
         worse = episode is not None and level > episode.level
         if episode is None or (episode.outcome and (worse or episode.alert.cleared)):

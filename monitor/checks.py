@@ -28,7 +28,9 @@ def find_problems(windows: Sequence[Block], readings: Readings) -> dict[int, str
         stuck = (same[:, 2:] & same[:, 1:-1] & same[:, :-2]).any(1)
         for i in np.flatnonzero(pinned | stuck | odd[rows]):
             row = rows[i]
-            if problem := _diagnose(channels[i], owners[i], readings.level[row], readings.sway[row]):
+            if problem := _diagnose(
+                channels[i], owners[i], readings.level[row], readings.sway[row]
+            ):
                 problems[row] = problem
     return problems
 

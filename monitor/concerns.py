@@ -17,8 +17,15 @@ RISE_DB, RISE_STEPS = 3.0, 4
 _BEARING_ORDERS = (BETWEEN_ORDERS == 1) & (ENVELOPE_ORDERS > 1.5) & (ENVELOPE_ORDERS < 9)
 
 
-def find_concerns(baseline: Baseline, samples: Sequence[Sample], before: Baseline | None) -> list[str]:
-    found = _bearing_tones(baseline), _rising(samples), before and _worse(baseline, before), _flat(baseline)
+def find_concerns(
+    baseline: Baseline, samples: Sequence[Sample], before: Baseline | None
+) -> list[str]:
+    found = (
+        _bearing_tones(baseline),
+        _rising(samples),
+        before and _worse(baseline, before),
+        _flat(baseline),
+    )
     return [concern for concern in found if concern]
 
 
@@ -45,7 +52,9 @@ def _rising(samples: Sequence[Sample]) -> str | None:
     total = stages[-1] - stages[0]
     steady = np.all([after - before > total / 8 for before, after in pairwise(stages)], 0)
     rises = total[steady & (total > RISE_DB)]
-    return f"vibration rose by {rises.max():.0f} dB while it was learned" if len(rises) > 2 else None
+    return (
+        f"vibration rose by {rises.max():.0f} dB while it was learned" if len(rises) > 2 else None
+    )
 
 
 def _worse(baseline: Baseline, before: Baseline) -> str | None:

@@ -38,7 +38,9 @@ def weigh(moment: Moment, judgement: Judgement, steady: bool, look: Look) -> Non
             live.calm = 0
             level = 1 if live.outcome == "normal" else live.level
             share = NEWS_SHARES[min(live.alert.revision, len(NEWS_SHARES)) - 1]
-            pressure = judgement.beyond(live.reported[channel.place]) / max(NEWS, _bar(judgement), share * level)
+            pressure = judgement.beyond(live.reported[channel.place]) / max(
+                NEWS, _bar(judgement), share * level
+            )
             _follow_name(moment, live, judgement, look)
             if pressure <= 1 and steady and not live.outcome and live.alert.shots < MAX_SHOTS:
                 live.alert.keep([judgement.shot()], moment.writes)
@@ -95,7 +97,9 @@ def _raise(moment: Moment, judgement: Judgement, suspicion: Suspicion, look: Loo
     channel, episode = judgement.channel, moment.motor.state.condition
     place = Place(moment.window.sensor, moment.window.axis(channel.number))
     fault = max(suspicion.votes, key=suspicion.votes.__getitem__, default=None)
-    if fault and not (2 * suspicion.votes[fault] >= suspicion.windows and moment.knowledge.name_of(fault)):
+    if fault and not (
+        2 * suspicion.votes[fault] >= suspicion.windows and moment.knowledge.name_of(fault)
+    ):
         fault = None
     if episode and not _is_news(moment, episode, judgement, suspicion):
         if channel.place not in episode.reported:  # the same trouble, heard somewhere else
@@ -165,11 +169,15 @@ def _follow_name(moment: Moment, episode: Episode, judgement: Judgement, look: L
         return
     if episode.alert.kind == "novel" and not episode.outcome:
         episode.faults.append(fault)
-        moment.announce(episode, "updated", kind="known", fault=fault, suggestions=match.suggestions)
+        moment.announce(
+            episode, "updated", kind="known", fault=fault, suggestions=match.suggestions
+        )
     else:
         shot = judgement.shot(keep=True)
         _interrupt(moment, judgement, _suspicion_of(judgement, shot), [shot], fault, look)
 
 
 def _same_speed(episode: Episode, judgement: Judgement) -> bool:
-    return not (episode.shaft_hz and abs(math.log(judgement.shaft_hz / episode.shaft_hz)) > SAME_SPEED)
+    return not (
+        episode.shaft_hz and abs(math.log(judgement.shaft_hz / episode.shaft_hz)) > SAME_SPEED
+    )

@@ -19,13 +19,20 @@ def explain(deviation: Array, excess: Array) -> list[Finding]:
         for low, high, decibels in _peaks(rise[BANDS])
     ]
     orders = [
-        Finding("order", float(SHAFT_ORDERS[i]), float(SHAFT_ORDERS[i]), round(float(rise[ORDERS][i]), 1))
+        Finding(
+            "order",
+            float(SHAFT_ORDERS[i]),
+            float(SHAFT_ORDERS[i]),
+            round(float(rise[ORDERS][i]), 1),
+        )
         for i in np.argsort(-rise[ORDERS])[:MOST_OF_A_KIND]
         if rise[ORDERS][i]
     ]
     impacts = []
     for low, high, decibels in _peaks(rise[ENVELOPE]):
-        order = round(float(np.average(ENVELOPE_ORDERS[low:high], weights=rise[ENVELOPE][low:high])), 2)
+        order = round(
+            float(np.average(ENVELOPE_ORDERS[low:high], weights=rise[ENVELOPE][low:high])), 2
+        )
         impacts.append(Finding("envelope", order, order, decibels))
     return impacts + sorted(orders + bands, key=lambda finding: -finding.decibels)
 

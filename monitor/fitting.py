@@ -35,7 +35,10 @@ def fit_baseline(samples: Sequence[Sample], settled: bool = True) -> Baseline:
     samples, by_rpm = _with_true_speeds(samples)
     features = np.array([sample.features for sample in samples], np.float32)
     reported, heard, strength, support, levels, clocks, seconds = np.array(
-        [(s.reported_hz, s.heard_hz, s.strength, s.support, s.level, s.clock, s.seconds) for s in samples]
+        [
+            (s.reported_hz, s.heard_hz, s.strength, s.support, s.level, s.clock, s.seconds)
+            for s in samples
+        ]
     ).T
     if not by_rpm:
         features[:, ORDERS.start :] = np.nan
@@ -53,7 +56,9 @@ def fit_baseline(samples: Sequence[Sample], settled: bool = True) -> Baseline:
 
     # Each window against the mean of the others, as a new window will be.
     company = np.bincount(point)[point]
-    residuals = (features[rows] - prototypes[point]) * (company / np.maximum(company - 1, 1))[:, None]
+    residuals = (features[rows] - prototypes[point]) * (company / np.maximum(company - 1, 1))[
+        :, None
+    ]
     headroom = (widened(prototypes) - prototypes)[point]
     order = np.argsort(rows)[company[np.argsort(rows)] > 1]
     residuals, headroom = residuals[order], headroom[order]
@@ -88,7 +93,9 @@ def _with_true_speeds(samples: Sequence[Sample]) -> tuple[list[Sample], bool]:
     reporting = [sample for sample in samples if sample.reported_hz > STANDSTILL_HZ]
     if 2 * len(reporting) <= len(samples):
         return list(samples), False
-    stale = is_stale(*np.array([(s.reported_hz, s.support, s.strength, s.heard_hz) for s in reporting]).T)
+    stale = is_stale(
+        *np.array([(s.reported_hz, s.support, s.strength, s.heard_hz) for s in reporting]).T
+    )
     if 1 - stale.mean() < CONSISTENT:  # then it is the comb that misleads
         return reporting, True
     return [sample for sample, wrong in zip(reporting, stale, strict=True) if not wrong], True
@@ -136,12 +143,22 @@ class _Metric:
         residuals = np.nan_to_num(residuals)
         variance = ((residuals**2).sum(0) + PRIOR_WINDOWS * self._prior) / (counts + PRIOR_WINDOWS)
         spread = np.sqrt(variance + self._floor)
-        moves = [residuals / np.sqrt(len(residuals) + PRIOR_WINDOWS), self._movements, np.zeros((1, FEATURES))]
+        moves = [
+            residuals / np.sqrt(len(residuals) + PRIOR_WINDOWS),
+            self._movements,
+            np.zeros((1, FEATURES)),
+        ]
         scaled = np.vstack(moves) / spread
-        values, vectors = eigh(scaled @ scaled.T, subset_by_index=(len(scaled) - RANK, len(scaled) - 1))
+        values, vectors = eigh(
+            scaled @ scaled.T, subset_by_index=(len(scaled) - RANK, len(scaled) - 1)
+        )
         sizes = np.sqrt(values.clip(1e-6))
         directions = vectors.T @ scaled / sizes[:, None]
-        return spread.astype(np.float32), directions.astype(np.float32), (2 * sizes).astype(np.float32)
+        return (
+            spread.astype(np.float32),
+            directions.astype(np.float32),
+            (2 * sizes).astype(np.float32),
+        )
 
     def scores(self, fitted_on: Array, rises: Array) -> Array:
         spread, directions, leeway = self.fit(fitted_on)

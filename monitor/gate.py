@@ -5,7 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..embedding.layout import BAND_EDGES, BAND_HZ, BANDS, ENVELOPE, FEATURES, LEVELS, ORDERS, SHAFT_ORDERS, Readings
+from ..embedding.layout import (
+    BAND_EDGES,
+    BAND_HZ,
+    BANDS,
+    ENVELOPE,
+    FEATURES,
+    LEVELS,
+    ORDERS,
+    SHAFT_ORDERS,
+    Readings,
+)
 from ..registry.baseline import Baseline
 from ..registry.records import Normal
 from ..signals import Array
@@ -129,7 +139,9 @@ class _Points:
         contested = rivals.sum(1) > 1
         if contested.any():
             row, point = np.nonzero(rivals & contested[:, None])
-            apart = (self.features[rows][row] - self.table[first[row] + point]) / self.spread[rows][row]
+            apart = (self.features[rows][row] - self.table[first[row] + point]) / self.spread[rows][
+                row
+            ]
             distances = np.full(gaps.shape, np.inf)
             distances[row, point] = np.fmax(apart * apart, 0).sum(1)
             chosen = np.where(contested, distances.argmin(1), chosen)

@@ -63,7 +63,9 @@ class Judgement:
 
 
 class Batch:
-    def __init__(self, encoder: "Encoder", windows: Sequence[Block], channels: Sequence[Channel]) -> None:
+    def __init__(
+        self, encoder: "Encoder", windows: Sequence[Block], channels: Sequence[Channel]
+    ) -> None:
         """`channels` has one entry for each channel of each window."""
         self._encoder = encoder
         self._pitches: list[list[float]] | None = None
@@ -72,7 +74,9 @@ class Batch:
         columns = self.readings.rms, self.readings.integrated_rms, self.readings.shaft_hz
         rms, integrated_rms, shaft_hz = (column.tolist() for column in columns)
         rows = range(len(owners))
-        self.judgements = list(map(Judgement, owners, channels, rows, rms, integrated_rms, shaft_hz))
+        self.judgements = list(
+            map(Judgement, owners, channels, rows, rms, integrated_rms, shaft_hz)
+        )
         for row, problem in find_problems(windows, self.readings).items():
             self.judgements[row].problem = problem
 

@@ -34,7 +34,9 @@ class Learner:
         if channel.baseline is None:
             return True
         spacing = self._policy.settle_seconds / SETTLING_SAMPLES
-        return not channel.settled and channel.state.clock >= channel.samples[-1].clock + 0.9 * spacing
+        return (
+            not channel.settled and channel.state.clock >= channel.samples[-1].clock + 0.9 * spacing
+        )
 
     def learn(self, sensor: Sensor, channel: Channel, sample: Sample) -> bool:
         """Returns whether the channel now has a new baseline."""
@@ -56,7 +58,9 @@ class Learner:
         self.install(sensor, channel, samples, settled)
         return True
 
-    def install(self, sensor: Sensor, channel: Channel, samples: Sequence[Sample], settled: bool) -> None:
+    def install(
+        self, sensor: Sensor, channel: Channel, samples: Sequence[Sample], settled: bool
+    ) -> None:
         baseline = fit_baseline(samples, settled)
         before = self._ledger.baseline_before(sensor, channel.number)
         baseline.concerns = find_concerns(baseline, samples, before)

@@ -63,7 +63,9 @@ class Ledger:
             if generation > old.state.generation:
                 state.earlier_generation = old.state.generation
                 if old.state.earlier_generation is not None:
-                    self._discard(Sensor(motor.name, name, SensorState(old.state.earlier_generation)))
+                    self._discard(
+                        Sensor(motor.name, name, SensorState(old.state.earlier_generation))
+                    )
             else:
                 self._discard(old)
         sensor = motor.sensors[name] = Sensor(motor.name, name, state)
@@ -115,13 +117,17 @@ class Ledger:
         self.rest.delete += [sensor.baselines_key, sensor.samples_key]
 
     def _read_baselines(self, sensors: list[Sensor]) -> None:
-        for sensor, data in zip(sensors, self.store.get([s.baselines_key for s in sensors]), strict=True):
+        for sensor, data in zip(
+            sensors, self.store.get([s.baselines_key for s in sensors]), strict=True
+        ):
             baselines = decode(data, list[Baseline | None]) if data else []
             sensor.have_channels(len(baselines))
             for channel, baseline in zip(sensor.channels, baselines, strict=False):
                 sensor.use(channel, baseline)
         learning = [s for s in sensors if not (s.channels and all(c.settled for c in s.channels))]
-        for sensor, items in zip(learning, self.store.series([s.samples_key for s in learning]), strict=True):
+        for sensor, items in zip(
+            learning, self.store.series([s.samples_key for s in learning]), strict=True
+        ):
             for sample in (decode(item, Sample) for item in items):
                 sensor.have_channels(sample.channel + 1)
                 channel = sensor.channels[sample.channel]

@@ -72,7 +72,9 @@ class Commissioning:
         return list(self._waiting)
 
 
-def take_shots(registry: Registry, batches: Iterable[Sequence[Block]], seconds: float = 1.0) -> list[Shot]:
+def take_shots(
+    registry: Registry, batches: Iterable[Sequence[Block]], seconds: float = 1.0
+) -> list[Shot]:
     """Measure labelled signal against its motor's stored baseline. Any process may do this."""
     ledger = Ledger(registry.store)  # never checkpointed, so the motor's owner is undisturbed
     knowledge, _ = registry.checked()

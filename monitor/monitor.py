@@ -114,7 +114,9 @@ class Monitor:
             return
         events_before = len(results.events)
         if not settings.retired and now >= settings.paused_until:
-            moment = Moment(motor, window, step, now, self.knowledge, self.ledger.alerts, results.events)
+            moment = Moment(
+                motor, window, step, now, self.knowledge, self.ledger.alerts, results.events
+            )
             self._alert(moment, sensor, judgements, verdict)
             for judgement in judgements:
                 self._learn(moment, sensor, judgement, batch)

@@ -30,7 +30,9 @@ def summarise(motor: Motor, learner: Learner) -> Summary:
         alarm = "known" if fault else "novel"
     if severity and not severity.alert.cleared:
         alarm = "severity"
-    return Summary(motor.name, alarm, fault, [_of_sensor(s, learner) for s in motor.sensors.values()])
+    return Summary(
+        motor.name, alarm, fault, [_of_sensor(s, learner) for s in motor.sensors.values()]
+    )
 
 
 def report(
@@ -59,7 +61,9 @@ def report(
 def _of_sensor(sensor: Sensor, learner: Learner) -> SensorSummary:
     state = sensor.state
     baselines = [channel.baseline for channel in sensor.channels if channel.baseline]
-    drift = max((channel.drift for channel in state.channels), key=lambda d: d.value, default=Drift())
+    drift = max(
+        (channel.drift for channel in state.channels), key=lambda d: d.value, default=Drift()
+    )
     interval = state.timeline.interval or UNKNOWN_INTERVAL
     return SensorSummary(
         name=sensor.name,
@@ -74,6 +78,7 @@ def _of_sensor(sensor: Sensor, learner: Learner) -> SensorSummary:
         drift_per_day=drift.per_day,
         progress=min(map(learner.progress, sensor.channels), default=0.0),
         settled=bool(baselines) and all(baseline.settled for baseline in baselines),
-        operating_points=max((len(b.prototypes) for b in baselines), default=0) + len(sensor.normals),
+        operating_points=max((len(b.prototypes) for b in baselines), default=0)
+        + len(sensor.normals),
         concerns=[concern for baseline in baselines for concern in baseline.concerns],
     )

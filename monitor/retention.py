@@ -67,7 +67,9 @@ def _forget_alerts(registry: Registry, cutoff: float, signal_cutoff: float) -> N
     registry.store.commit(writes)
     # The label on a fault that has not cleared stays, or its alert would come back unresolved.
     motors = list({label.motor for i in gone if (label := knowledge.table(Resolution).get(i))})
-    states = [decode(d, MotorState) for d in registry.store.get([f"state/{m}" for m in motors]) if d]
+    states = [
+        decode(d, MotorState) for d in registry.store.get([f"state/{m}" for m in motors]) if d
+    ]
     ended = set(gone) - {episode.alert.id for state in states for episode in state.episodes()}
 
     def plan(draft: Draft) -> str:
@@ -80,12 +82,16 @@ def _forget_alerts(registry: Registry, cutoff: float, signal_cutoff: float) -> N
         registry.log.append("expire", plan, "judder")
 
 
-def _oldest(registry: Registry, index: str, cutoff: float, most: int) -> Iterator[tuple[Alert, bool]]:
+def _oldest(
+    registry: Registry, index: str, cutoff: float, most: int
+) -> Iterator[tuple[Alert, bool]]:
     """Those from before the cutoff or past the limit, and which of the two."""
     place = registry.store.count(index)
     while place > 0:
         first = max(place - _PAGE, 0)
-        for alert in reversed(registry.alerts.several(registry.store.page(index, first, place - first))):
+        for alert in reversed(
+            registry.alerts.several(registry.store.page(index, first, place - first))
+        ):
             place -= 1
             if place >= most or _DATED < alert.arrived_at < cutoff:
                 yield alert, place >= most
@@ -95,16 +101,27 @@ def _oldest(registry: Registry, index: str, cutoff: float, most: int) -> Iterato
 
 
 def _forget_retired(registry: Registry, cutoff: float) -> None:
-    retired = [motor.id for motor in registry.log.knowledge.table(MotorSettings).values() if motor.retired]
+    retired = [
+        motor.id for motor in registry.log.knowledge.table(MotorSettings).values() if motor.retired
+    ]
     writes = Writes()
-    for motor, data in zip(retired, registry.store.get([f"state/{m}" for m in retired]), strict=True):
+    for motor, data in zip(
+        retired, registry.store.get([f"state/{m}" for m in retired]), strict=True
+    ):
         sensors = decode(data, MotorState).sensors if data else {}
         if sensors and all(_DATED < sensor.heard_at < cutoff for sensor in sensors.values()):
-            writes.delete += [f"state/{motor}", f"summary/{motor}", *(f"trend/{motor}\t{t}" for t in TRENDS)]
+            writes.delete += [
+                f"state/{motor}",
+                f"summary/{motor}",
+                *(f"trend/{motor}\t{t}" for t in TRENDS),
+            ]
             writes.rank[MOTORS, motor] = None
             for name, sensor in sensors.items():
                 for generation in {sensor.generation, sensor.earlier_generation or 0}:
-                    writes.delete += [baselines_key(motor, name, generation), samples_key(motor, name, generation)]
+                    writes.delete += [
+                        baselines_key(motor, name, generation),
+                        samples_key(motor, name, generation),
+                    ]
     registry.store.commit(writes)
 
 

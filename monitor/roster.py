@@ -28,7 +28,9 @@ def _sensor_for(ledger: Ledger, motor: Motor, block: Block, knowledge: Knowledge
     if sensor is None:
         if len(motor.sensors) >= MAX_SENSORS:
             raise BadSignal(f"motor {motor.name!r} already has {MAX_SENSORS} sensors")
-        sensor = ledger.start_sensor(motor, block.sensor, knowledge.generation(motor.name, block.sensor))
+        sensor = ledger.start_sensor(
+            motor, block.sensor, knowledge.generation(motor.name, block.sensor)
+        )
         motor.changed = True
     if len(block.samples) > len(sensor.channels):
         sensor.have_channels(len(block.samples))
@@ -44,7 +46,11 @@ def _as_learned(block: Block, motor: Motor, sensor: Sensor) -> Block:
     if state.unit is None or (state.unit and block.unit):
         state.unit = block.unit
     rpm = motor.settings.rpm if block.rpm is None else block.rpm
-    return block if (rpm, state.unit) == (block.rpm, block.unit) else replace(block, rpm=rpm, unit=state.unit)
+    return (
+        block
+        if (rpm, state.unit) == (block.rpm, block.unit)
+        else replace(block, rpm=rpm, unit=state.unit)
+    )
 
 
 def cut(

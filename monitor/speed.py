@@ -52,10 +52,14 @@ def shaft_speeds(
         learned = learned_hz[rows]
         # A fault adds combs of its own, so a learned speed that is still heard wins.
         needed = np.where(
-            heard > BEARING_RATIO * learned, np.minimum(strength, healthy_comb[rows, None]), strength
+            heard > BEARING_RATIO * learned,
+            np.minimum(strength, healthy_comb[rows, None]),
+            strength,
         )
         present = (comb_near(combs, learned)[0] >= STILL_THERE * needed) & (heard > 0.9 * learned)
         # The slowest, since a multiple of the true speed shares its harmonics.
         likeliest = np.where(present, learned, SPEEDS[-1]).min(1, keepdims=True)
-        speeds[rows] = np.where(present.any(1)[:, None], comb_near(combs, likeliest, 5)[1], heard)[:, 0]
+        speeds[rows] = np.where(present.any(1)[:, None], comb_near(combs, likeliest, 5)[1], heard)[
+            :, 0
+        ]
     return speeds, trusted

@@ -1,11 +1,13 @@
 """Each motor in brief, for people. Written when it changes and once a minute, never per window."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
 from ..registry.codec import decode, encode
+from ..registry.errors import Refused
+from ..registry.records import MotorSettings
 from ..registry.store import Store, Writes
 
 EVERY = 60.0
@@ -16,7 +18,7 @@ TRENDS = {"minutes": (60.0, 360), "hours": (3600.0, 2160)}
 Status = Literal[
     "severity", "known", "novel", "sensor_fault", "no_data", "learning", "normal", "stopped"
 ]
-WORST_FIRST: tuple[Status, ...] = Status.__args__  # type: ignore[attr-defined]
+WORST_FIRST: tuple[Status, ...] = get_args(Status)
 
 
 class SensorSummary(msgspec.Struct, array_like=True, gc=False):
@@ -47,24 +49,28 @@ class Summary(msgspec.Struct, array_like=True, gc=False):
         overdue = [now > sensor.overdue_at for sensor in self.sensors]
         if self.alarm and not all(overdue):
             return self.alarm
-        if any(overdue):
+        if any(overdue) or not self.sensors:
             return "no_data"
         if any(sensor.faulty for sensor in self.sensors):
             return "sensor_fault"
         activities = {sensor.activity for sensor in self.sensors}
-        return "learning" if "learning" in activities else "normal" if "running" in activities else "stopped"
+        return (
+            "learning"
+            if "learning" in activities
+            else "normal"
+            if "running" in activities
+            else "stopped"
+        )
 
-    @property
-    def score(self) -> float | None:
-        return max((s.score for s in self.sensors if s.score is not None), default=None)
-
-    @property
-    def drifting(self) -> SensorSummary:
-        return max(self.sensors, key=lambda sensor: sensor.drift)
+    def is_protected(self, settings: MotorSettings) -> bool:
+        """Whether severity zones apply, which takes a machine class and a unit."""
+        return bool(settings.machine_class and (settings.unit or any(s.unit for s in self.sensors)))
 
     @property
     def concerns(self) -> list[str]:
-        return list(dict.fromkeys(concern for sensor in self.sensors for concern in sensor.concerns))
+        return list(
+            dict.fromkeys(concern for sensor in self.sensors for concern in sensor.concerns)
+        )
 
     def write(self, writes: Writes, first: bool) -> None:
         writes.put[f"summary/{self.motor}"] = encode(self)
@@ -95,3 +101,10 @@ def read_trend(store: Store, motor: str) -> list[TrendPoint]:
     series = store.series([f"trend/{motor}\t{name}" for name in TRENDS])
     points = [decode(item, TrendPoint) for items in series for item in items]
     return sorted({(p.time, p.sensor): p for p in points}.values(), key=lambda point: point.time)
+
+
+def only_motor(store: Store) -> str:
+    motors = store.page(MOTORS, limit=2)
+    if len(motors) != 1:
+        raise Refused("say which motor the signal is from, with --motor")
+    return motors[0]

@@ -9,7 +9,9 @@ from .roster import Turn
 _WORST_LAST: tuple[State, ...] = ("stopped", "learning", "normal", "sensor_fault", "novel", "known")
 
 
-def verdict_on(turn: Turn, judgements: list[Judgement], knowledge: Knowledge, encoder: str) -> Verdict:
+def verdict_on(
+    turn: Turn, judgements: list[Judgement], knowledge: Knowledge, encoder: str
+) -> Verdict:
     window, settings = turn.window, turn.motor.settings
     worst = judgements[0]
     if len(judgements) > 1:
@@ -25,7 +27,9 @@ def verdict_on(turn: Turn, judgements: list[Judgement], knowledge: Knowledge, en
     for judgement in judgements:
         if judgement.problem:
             verdict.problem = judgement.problem
-        elif mm_per_s := severity.velocity(judgement.rms, judgement.integrated_rms, window.unit, assumed):
+        elif mm_per_s := severity.velocity(
+            judgement.rms, judgement.integrated_rms, window.unit, assumed
+        ):
             verdict.velocity = max(round(mm_per_s, 2), verdict.velocity or 0.0)
     if settings.machine_class and verdict.velocity is not None:
         verdict.zone = severity.ZONES[severity.zone(verdict.velocity, settings.machine_class)]

@@ -118,7 +118,9 @@ class AlertBook:
         return decode(data, Alert)
 
     def several(self, ids: Sequence[str]) -> list[Alert]:
-        return [decode(data, Alert) for data in self._store.get([f"alert/{i}" for i in ids]) if data]
+        return [
+            decode(data, Alert) for data in self._store.get([f"alert/{i}" for i in ids]) if data
+        ]
 
     def page(
         self, offset: int = 0, limit: int | None = 50, motor: str = "", inbox: bool = False

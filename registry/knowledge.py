@@ -105,12 +105,20 @@ class Knowledge:
     @cached_property
     def accuracy(self) -> Counter[tuple[str, str]]:
         """Labels by true name and by how the verdict before them fared."""
+        labels = self.table(Resolution).values()
+        scored = Counter(
+            (x.fault, x.said, x.new) for x in labels if x.said and x.outcome in ("fault", "normal")
+        )
         counts: Counter[tuple[str, str]] = Counter()
-        for label in self.table(Resolution).values():
-            if label.said and label.outcome in ("fault", "normal"):
-                truth = self.name_of(label.fault) or NORMAL
-                counts[truth, _result(truth, self.name_of(label.said) or label.said, label.new)] += 1
+        for (fault, said, new), count in scored.items():
+            truth = self.name_of(fault) or NORMAL
+            counts[truth, _result(truth, self.name_of(said) or said, new)] += count
         return counts
+
+    @cached_property
+    def sightings(self) -> Counter[tuple[str, str]]:
+        """Labels by fault id and motor."""
+        return Counter((x.fault, x.motor) for x in self.table(Resolution).values() if x.fault)
 
 
 RESULTS = ("right", "unrecognised", "misnamed", "missed", "false_alarm")

@@ -24,7 +24,10 @@ def export_faults(registry: Registry, path: Path) -> int:
     def appearances() -> Iterator[_Appearance]:
         for prototype in knowledge.table(Prototype).values():
             stored = registry.store.get([f"shot/{shot}" for shot in prototype.shots])
-            yield knowledge.fault(prototype.fault).name, [decode(data, Shot) for data in stored if data]
+            yield (
+                knowledge.fault(prototype.fault).name,
+                [decode(data, Shot) for data in stored if data],
+            )
 
     write_archive(path, "fault library", appearances())
     return sum(map(bool, knowledge.prototypes_by_fault.values()))
@@ -39,7 +42,9 @@ def import_faults(registry: Registry, path: Path, who: str = "") -> Entry:
         for name, shots in read_archive(path, "fault library", _Appearance):
             shapes = {array.shape for s in shots for array in (s.deviation, s.healthy, s.spread)}
             if shapes != {(FEATURES,)} or len(shots) > MAX_SHOTS_A_PROTOTYPE:
-                raise Refused(f"{path.name} holds shots of {name[:40]!r} that are not as Judder makes them")
+                raise Refused(
+                    f"{path.name} holds shots of {name[:40]!r} that are not as Judder makes them"
+                )
             teacher.add(draft, fault_for(draft, name).id, shots)
             names.add(name)
         return f"imported {len(names)} faults from {path.name}"
@@ -51,8 +56,7 @@ def reembed(registry: Registry, metric: Metric | None = None, who: str = "") -> 
     """Move every fault to the registry's encoder, in one entry that can be undone."""
 
     def plan(draft: Draft) -> str:
-        before = draft.knowledge.setup
-        setup = Setup("", registry.encoder.fingerprint, metric or (before.metric if before else "cosine"))
+        setup = Setup("", registry.encoder.fingerprint, metric or registry.encoder.metric)
         teacher = Teacher(registry.store, registry.encoder, setup)
         old = list(draft.knowledge.table(Prototype).values())
         draft.drop(*old)

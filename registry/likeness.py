@@ -39,7 +39,9 @@ class Looks:
 
     @classmethod
     def of_prototypes(cls, prototypes: Sequence[Prototype]) -> "Looks":
-        return cls(*(np.array([getattr(p, name) for p in prototypes]) for name in cls.__annotations__))
+        return cls(
+            *(np.array([getattr(p, name) for p in prototypes]) for name in cls.__annotations__)
+        )
 
     def __getitem__(self, rows: Any) -> "Looks":
         return Looks(*(column[rows] for column in vars(self).values()))

@@ -101,7 +101,15 @@ class ChangeLog:
                 return self.entry(int(done))
             summary = plan(draft)
             entry = Entry(
-                draft.version, time.time(), who, action, summary, note, draft.changes, draft.undoes, key
+                draft.version,
+                time.time(),
+                who,
+                action,
+                summary,
+                note,
+                draft.changes,
+                draft.undoes,
+                key,
             )
             writes = draft.writes
             writes.expect["format"] = b"%d" % FORMAT  # not if it was upgraded or emptied meanwhile

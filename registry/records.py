@@ -95,7 +95,9 @@ class Resolution(Record, frozen=True):
     revision: int = 0
 
 
-AnyRecord = Setup | Fault | Prototype | Normal | MotorSettings | Restart | Acknowledgement | Resolution
+AnyRecord = (
+    Setup | Fault | Prototype | Normal | MotorSettings | Restart | Acknowledgement | Resolution
+)
 
 
 class Change(msgspec.Struct, frozen=True):

@@ -98,7 +98,9 @@ class RedisStore:
                 )
             for keys in self._scan(SERIES):
                 series = zip(keys, self.series(keys), strict=True)
-                yield Writes(push=[(key, item, UNCAPPED) for key, items in series for item in items])
+                yield Writes(
+                    push=[(key, item, UNCAPPED) for key, items in series for item in items]
+                )
 
     def close(self) -> None:
         self.client.close()

@@ -36,9 +36,9 @@ TEACHING_ALERTS = 8  # of a candidate's alerts, so many are enough to learn from
 
 
 def _default_encoder() -> "Encoder":
-    from ..embedding.encoder import SpectralEncoder, pick_device
+    from ..embedding.files import load_encoder
 
-    return SpectralEncoder().to(pick_device())
+    return load_encoder()
 
 
 class Registry:
@@ -66,7 +66,7 @@ class Registry:
         """The latest knowledge and its setup, provided that its vectors are this encoder's."""
         knowledge = self.log.follow()
         if knowledge.setup is None:
-            wanted = Setup("", self.encoder.fingerprint, self._wanted_metric or "cosine")
+            wanted = Setup("", self.encoder.fingerprint, self._wanted_metric or self.encoder.metric)
 
             def plan(draft: Draft) -> str:
                 draft.put(wanted)
@@ -85,7 +85,9 @@ class Registry:
         from .teaching import MAX_SHOTS_A_LESSON, evenly
 
         if not shots:
-            raise Refused("there is nothing to teach from: the motor was stopped, or its sensor faulty")
+            raise Refused(
+                "there is nothing to teach from: the motor was stopped, or its sensor faulty"
+            )
         shots = evenly(shots, MAX_SHOTS_A_LESSON)
         outcome: Outcome = "normal" if plain_name(name) == NORMAL else "fault"
         motor = shots[0].window.motor
@@ -135,7 +137,9 @@ class Registry:
                 )  # fmt: skip
                 draft.writes.rank[INBOX, alert.id] = None
             what = f"{len(found)} alerts" if len(found) > 1 else f"the alert on {found[0].motor}"
-            return f"labelled {what} as {draft.knowledge.name_of(fault) or outcome.replace('_', ' ')}"
+            return (
+                f"labelled {what} as {draft.knowledge.name_of(fault) or outcome.replace('_', ' ')}"
+            )
 
         return self.log.append("label", plan, who, note, key)
 
@@ -153,7 +157,9 @@ class Registry:
         def plan(draft: Draft) -> str:
             fault = fault_for(draft, name)
             label_id = f"missed-{draft.version}"
-            draft.put(Resolution(label_id, motor, "fault", fault.id, NORMAL, False, who, draft.version))
+            draft.put(
+                Resolution(label_id, motor, "fault", fault.id, NORMAL, False, who, draft.version)
+            )
             return f"recorded that {fault.name!r} was missed on {motor}"
 
         return self.log.append("miss", plan, who, note)
@@ -181,7 +187,9 @@ class Registry:
     def remove_shot(self, name: str, shot_id: str, who: str = "") -> Entry:
         def plan(draft: Draft) -> str:
             fault = draft.knowledge.fault_named(name)
-            holders = [p for p in draft.knowledge.prototypes_by_fault[fault.id] if shot_id in p.shots]
+            holders = [
+                p for p in draft.knowledge.prototypes_by_fault[fault.id] if shot_id in p.shots
+            ]
             if not holders:
                 raise NotFound(f"{fault.name!r} has no shot {shot_id!r}")
             teacher = self._teacher(draft)
@@ -209,7 +217,13 @@ class Registry:
         return self.log.append("undo", lambda draft: undo(draft, entry, self.alerts), who)
 
     def _learn(
-        self, draft: Draft, outcome: Outcome, name: str, shots: Sequence[Shot], said: str, force: bool
+        self,
+        draft: Draft,
+        outcome: Outcome,
+        name: str,
+        shots: Sequence[Shot],
+        said: str,
+        force: bool,
     ) -> tuple[str | None, bool]:
         """Returns the fault's id, and whether nothing had been taught of it before."""
         from .teaching import mark_normal
@@ -263,4 +277,6 @@ def _check_outcome(alert: Alert, outcome: Outcome) -> None:
     if alert.kind == "severity" and outcome == "normal":
         raise Refused("a severity zone cannot be called normal; check the motor's machine class")
     if alert.kind == "sensor" and outcome in ("fault", "normal"):
-        raise Refused("a faulty sensor's signal is never learned; replace it, or choose undetermined")
+        raise Refused(
+            "a faulty sensor's signal is never learned; replace it, or choose undetermined"
+        )

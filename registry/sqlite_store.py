@@ -33,7 +33,9 @@ class SqliteStore:
         with self._guard():
             if folder is not None:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._db = sqlite3.connect(self._path, 30, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                self._path, 30, isolation_level=None, check_same_thread=False
+            )
             self._db.executescript(_SCHEMA)
 
     def get(self, keys: Sequence[str]) -> list[bytes | None]:
@@ -76,7 +78,9 @@ class SqliteStore:
 
     def count(self, index: str) -> int:
         with self._guard():
-            return self._db.execute("SELECT count(*) FROM ranks WHERE name = ?", [index]).fetchone()[0]
+            return self._db.execute(
+                "SELECT count(*) FROM ranks WHERE name = ?", [index]
+            ).fetchone()[0]
 
     def series(self, keys: Sequence[str]) -> list[list[bytes]]:
         query = "SELECT item FROM series WHERE key = ? ORDER BY place"

@@ -24,7 +24,9 @@ def undo(draft: Draft, entry: Entry, alerts: AlertBook) -> str:
         elif not (isinstance(record, Fault) and _in_use(draft, record)):
             draft.drop(record)
     _check_faults(draft, entry)
-    labelled = [change.record.id for change in entry.changes if isinstance(change.record, Resolution)]
+    labelled = [
+        change.record.id for change in entry.changes if isinstance(change.record, Resolution)
+    ]
     for alert in alerts.several(labelled):
         waiting = alert.resolution(draft.knowledge) is None
         draft.writes.rank[INBOX, alert.id] = alert.arrived_at if waiting else None
@@ -49,7 +51,9 @@ def _check_faults(draft: Draft, entry: Entry) -> None:
     faults = draft.knowledge.table(Fault)
     wanted = {p.fault for p in draft.knowledge.table(Prototype).values()}
     wanted |= {fault.merged_into for fault in faults.values() if fault.merged_into}
-    if wanted - faults.keys() or any(_merges_into_itself(fault, draft) for fault in faults.values()):
+    if wanted - faults.keys() or any(
+        _merges_into_itself(fault, draft) for fault in faults.values()
+    ):
         raise Conflict(f"the faults that change {entry.version} touched have changed since")
     for name, count in Counter(plain_name(fault.name) for fault in draft.knowledge.faults).items():
         if count > 1:

@@ -79,7 +79,9 @@ class Block(msgspec.Struct, gc=False):
     @property
     def id(self) -> str:
         """The same however often the block is sent."""
-        return digest(f"{self.motor}\t{self.sensor}\t{self.start:.6f}\t{self.sequence}\t{self.part}")
+        return digest(
+            f"{self.motor}\t{self.sensor}\t{self.start:.6f}\t{self.sequence}\t{self.part}"
+        )
 
     def windows(self, seconds: float) -> list["Block"]:
         """Cut into equal windows, as near to `seconds` long as leaves no signal out."""

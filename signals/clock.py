@@ -11,7 +11,9 @@ from .block import MAX_RATE, MIN_RATE
 from .errors import BadSignal
 from .spelling import heading
 
-_TIME_NAME = re.compile(r"(t|x_value|zeit|temps|tiempo|(\w+_)?(date)?time(stamps?)?|sec(ond)?s?)(_\w{1,2}s?)?")
+_TIME_NAME = re.compile(
+    r"(t|x_value|zeit|temps|tiempo|(\w+_)?(date)?time(stamps?)?|sec(ond)?s?)(_\w{1,2}s?)?"
+)
 _INDEX_NAME = re.compile(r"index|idx|sample(_?(no|number|index))?|(index_level|unnamed)_0")
 _UNIT = re.compile(r"[(\[_ ](s|sec|ms|us|µs|ns)[)\]]?$", re.IGNORECASE)
 _SECONDS = {"s": 1.0, "sec": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
@@ -29,7 +31,10 @@ class Clock:
     tick: float = 0.0  # the longest step from row to row that is not a gap
 
     def seconds(self, parts: Sequence[Array]) -> Array:
-        return sum((w * part.astype(float) for w, part in zip(self.weights, parts, strict=True)), np.zeros(1))
+        return sum(
+            (w * part.astype(float) for w, part in zip(self.weights, parts, strict=True)),
+            np.zeros(1),
+        )
 
     def check(self, seconds: Array) -> None:
         """A gap would put a step into the signal, and every later window at the wrong time."""
@@ -51,9 +56,15 @@ def find_clock(names: Sequence[str], heads: Sequence[Array]) -> tuple[Clock | No
     clock, counting = None, set()
     for number, (name, head) in enumerate(zip(names, heads, strict=True)):
         title = heading(name)
-        rising = len(head) > 2 and head[-1] > head[0] and np.mean(np.diff(head.astype(float)) >= 0) > 0.999
+        rising = (
+            len(head) > 2
+            and head[-1] > head[0]
+            and np.mean(np.diff(head.astype(float)) >= 0) > 0.999
+        )
         named = name.endswith("(time, s)") or _TIME_NAME.fullmatch(title)
-        if not (rising or name.endswith("(time, s)") or (named and title != "t" and len(names) > 1)):
+        if not (
+            rising or name.endswith("(time, s)") or (named and title != "t" and len(names) > 1)
+        ):
             continue
         if not named and len(head) < 32 and np.ptp(np.diff(head)) > 1e-6 * np.ptp(head):
             continue  # so few values may rise by chance

@@ -14,6 +14,7 @@ from .spelling import parse_time
 from .units import parse_unit
 
 Role = Literal["baseline", "teach", "monitor"]
+_SHEETS = (".csv", ".tsv", ".txt", "")
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,13 @@ class Step:
         return self.row.blamed(column) if self.row else nullcontext()
 
 
-def is_plan(path: Path) -> bool:
-    return path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt") and has_column(path, "file")
+def steps_of(source: Source, motor: str, seconds: float) -> list[Step]:
+    """A plan's steps, with the source's facts for any that its rows lack; or the one recording."""
+    path = source.path
+    if path.is_file() and path.suffix.lower() in _SHEETS and has_column(path, "file"):
+        return read_plan(path, seconds, source)
+    source.check(seconds)
+    return [Step(source, motor or path.resolve().stem.strip()[:50])]
 
 
 def read_plan(path: Path, seconds: float, defaults: Source | None = None) -> list[Step]:
@@ -61,7 +67,9 @@ def _step(row: Row, folder: Path, defaults: Source) -> Step:
     for column in ("file", "motor"):
         with row.blamed(column):
             if not row.text(column):
-                raise JudderError("it is empty" if column in row.cells else "there is no such column")
+                raise JudderError(
+                    "it is empty" if column in row.cells else "there is no such column"
+                )
     for column in ("motor", "sensor", "label"):
         row.parsed(column, lambda name, what=column: check_name(what, name))  # type: ignore[misc]
     role = row.parsed("role", _role) or "monitor"
@@ -75,7 +83,8 @@ def _step(row: Row, folder: Path, defaults: Source) -> Step:
         rate=within("sample_rate", MIN_RATE, MAX_RATE) or defaults.rate,
         rpm=defaults.rpm if rpm is None else rpm,
         unit=row.parsed("unit", parse_unit) or defaults.unit,
-        channels=row.parsed("channel", lambda text: tuple(re.split(r"\s*[+,]\s*", text))) or defaults.channels,
+        channels=row.parsed("channel", lambda text: tuple(re.split(r"\s*[+,]\s*", text)))
+        or defaults.channels,
         start=row.parsed(start_column, parse_time),
         burst_samples=int(burst) if burst else defaults.burst_samples,
         burst_interval=within("burst_interval_s", 1e-3, 1e8) or defaults.burst_interval,

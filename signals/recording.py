@@ -69,7 +69,9 @@ class Recording:
         if not wanted:
             if len(channels) == 1 or _are_axes([channel.name for channel in channels]):
                 return channels
-            raise BadSignal(f"{self.path.name} has several channels: pick from {names} with --channel")
+            raise BadSignal(
+                f"{self.path.name} has several channels: pick from {names} with --channel"
+            )
         chosen = []
         for name in wanted:
             found = [channel for channel in channels if channel.name == name] or [
@@ -97,7 +99,9 @@ class Recording:
         """Samples as (channels, frames), and each frame's rpm if the file has that."""
         clock = self._clock if check_time else None
         speed = [] if self._rpm_column is None else [self._rpm_column]
-        columns = [channel.column for channel in channels] + speed + (clock.columns if clock else [])
+        columns = (
+            [channel.column for channel in channels] + speed + (clock.columns if clock else [])
+        )
         last = np.empty(0)
         for chunk in self._table.chunks(columns):
             if clock:
@@ -116,7 +120,9 @@ class Recording:
             chunk = next(self._table.chunks(alike), None)
             if chunk is None:
                 raise BadSignal(f"{self.path.name} holds no samples")
-            heads |= {number: values[:_HEAD].copy() for number, values in zip(alike, chunk, strict=True)}
+            heads |= {
+                number: values[:_HEAD].copy() for number, values in zip(alike, chunk, strict=True)
+            }
         return [heads[number] for number in range(len(columns))]
 
 

@@ -5,7 +5,7 @@ import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import TypeVar
 
@@ -100,7 +100,15 @@ def _rows(text: str, source: str, skip: int, delimiter: str) -> Iterator[Row]:
     for raw in reader:
         cells, line = [cell.strip() for cell in raw], skip + reader.line_num
         if any(cells[len(header) :]):
-            raise JudderError(f"line {line} has more cells than the header: quote any {delimiter!r}")
+            raise JudderError(
+                f"line {line} has more cells than the header: quote any {delimiter!r}"
+            )
         if any(cells) and not cells[0].startswith("# ") and list(map(heading, cells)) != header:
             number += 1
-            yield Row(source, number, line, dict(zip(header, cells, strict=False)), delimiter)
+            yield Row(
+                source,
+                number,
+                line,
+                dict(zip_longest(header, cells[: len(header)], fillvalue="")),
+                delimiter,
+            )

@@ -145,14 +145,18 @@ class SimulatedMotor:
             signal += duty.severity * (30 * pulses + 12 * np.sin(bars) * np.cos(pull))
         elif duty.condition == "broken_rotor_bars":
             pole_pass = 1 + np.cos(_angle(2 * (supply - POLE_PAIRS * turns)))
-            sidebands = np.sin(bars) * np.cos(_angle(turns)) + np.sin(_angle(2 * self._rotor_bars * turns))
+            sidebands = np.sin(bars) * np.cos(_angle(turns)) + np.sin(
+                _angle(2 * self._rotor_bars * turns)
+            )
             signal += duty.severity * (14 + 3 * pole_pass) * sidebands
         return np.float32(hum) * signal
 
     def _impacts(self, turns: Array, speed: float, duty: Duty) -> Array:
         """Rollers striking a pit, each a little early or late because they slip."""
         forces = np.zeros(len(turns), np.float32)
-        order = {"faulty_bearing": OUTER_RACE_ORDER, "inner_race": INNER_RACE_ORDER}.get(duty.condition)
+        order = {"faulty_bearing": OUTER_RACE_ORDER, "inner_race": INNER_RACE_ORDER}.get(
+            duty.condition
+        )
         if order:
             strikes = np.arange(np.ceil(turns[0] * order), turns[-1] * order)
             at = (strikes + self._random.normal(0, 0.01, len(strikes))) / order

@@ -65,6 +65,8 @@ def parse_time(text: str) -> float:
     except (ValueError, OverflowError):
         raise JudderError(f"{text!r} is not a time, such as 2027-01-31 14:00") from None
     if len(readings) > 1:
-        raise JudderError(f"{text!r} has an ambiguous day and month: write it like 2027-01-31 14:00")
+        raise JudderError(
+            f"{text!r} has an ambiguous day and month: write it like 2027-01-31 14:00"
+        )
     (moment,) = readings
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

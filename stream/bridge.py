@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import urlsplit
 
 import paho.mqtt.client as mqtt
@@ -20,17 +20,11 @@ from paho.mqtt.properties import Properties
 from ..signals import BadSignal, Block, JudderError
 from . import wire
 from .address import is_loopback
-from .producer import DeliveryFailed
+from .producer import DeliveryFailed, Sink
 
 log = logging.getLogger(__name__)
 IN_FLIGHT = 256
 SESSION_SECONDS = 7 * 86_400
-
-
-class Sink(Protocol):
-    def send_block(self, block: Block) -> None: ...
-
-    def flush(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -47,7 +41,11 @@ class Subscription:
     def __post_init__(self) -> None:
         levels = self.topic.split("/")
         odd = [level for level in levels if "{" in level and level not in ("{motor}", "{sensor}")]
-        if odd or "#" in levels[:-1] or any(len(level) > 1 and set(level) & set("+#") for level in levels):
+        if (
+            odd
+            or "#" in levels[:-1]
+            or any(len(level) > 1 and set(level) & set("+#") for level in levels)
+        ):
             raise JudderError(f"topic {self.topic!r} is not like plant/+/{{motor}}/{{sensor}}")
         if unknown := [ours for ours, _ in self.renamed if ours not in wire.JSON_FIELDS]:
             raise JudderError(f"field {unknown[0]!r} is not one of {', '.join(wire.JSON_FIELDS)}")
@@ -81,7 +79,10 @@ class Bridge:
         self._connection = 0
         self.subscribed, self.stopping = threading.Event(), threading.Event()
         self._client = mqtt.Client(
-            CallbackAPIVersion.VERSION2, subscription.client_id, protocol=mqtt.MQTTv5, manual_ack=True
+            CallbackAPIVersion.VERSION2,
+            subscription.client_id,
+            protocol=mqtt.MQTTv5,
+            manual_ack=True,
         )
         self._client.on_connect, self._client.on_subscribe = self._connected, self._granted
         self._client.on_message = self._received
@@ -111,7 +112,9 @@ class Bridge:
         if address.scheme not in ("mqtt", "mqtts") or not address.hostname or address.username:
             raise JudderError("the broker's URL is not like mqtts://host:8883 or mqtt://host:1883")
         secure = address.scheme == "mqtts"
-        if (wanted.ca_file or (wanted.password and not is_loopback(address.hostname))) and not secure:
+        if (
+            wanted.ca_file or (wanted.password and not is_loopback(address.hostname))
+        ) and not secure:
             raise JudderError("a password or a CA file needs an mqtts:// URL")
         if wanted.username:
             self._client.username_pw_set(wanted.username, wanted.password)

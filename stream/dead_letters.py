@@ -22,7 +22,9 @@ def read_dead_letters(kafka: Kafka) -> Iterator[DeadLetter]:
     from kafka import TopicPartition
 
     topic, seen = kafka.topic("dead-letters"), set()
-    with kafka.client("KafkaConsumer", auto_offset_reset="earliest", allow_auto_create_topics=False) as consumer:
+    with kafka.client(
+        "KafkaConsumer", auto_offset_reset="earliest", allow_auto_create_topics=False
+    ) as consumer:
         partitions = [TopicPartition(topic, n) for n in consumer.partitions_for_topic(topic) or ()]
         if not partitions:
             return
@@ -36,7 +38,9 @@ def read_dead_letters(kafka: Kafka) -> Iterator[DeadLetter]:
                     if record.offset < ends[partition] and letter_id and letter_id not in seen:
                         seen.add(letter_id)
                         reason = facts.get("reason", "")
-                        yield DeadLetter(letter_id, reason, record.timestamp / 1000, record.key, record.value)
+                        yield DeadLetter(
+                            letter_id, reason, record.timestamp / 1000, record.key, record.value
+                        )
 
 
 def resend(kafka: Kafka, ids: Collection[str] | None = None) -> list[str]:
@@ -45,7 +49,9 @@ def resend(kafka: Kafka, ids: Collection[str] | None = None) -> list[str]:
     with kafka.client("KafkaProducer", max_request_size=MAX_RECORD_BYTES) as producer:
         for letter in read_dead_letters(kafka):
             if ids is None or letter.id in ids:
-                topic = kafka.topic("shots" if letter.id.startswith(f"{kafka.topic('shots')}/") else "signal")
+                topic = kafka.topic(
+                    "shots" if letter.id.startswith(f"{kafka.topic('shots')}/") else "signal"
+                )
                 producer.send(topic, letter.value, _key_of(letter)).get()
                 sent.append(letter.id)
     return sent

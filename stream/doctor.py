@@ -20,7 +20,9 @@ class Finding(NamedTuple):
     mend: str = ""  # empty when all is well
 
 
-def examine(open_registry: Callable[[], Registry], kafka: Kafka | None, data_dir: Path | None) -> Iterator[Finding]:
+def examine(
+    open_registry: Callable[[], Registry], kafka: Kafka | None, data_dir: Path | None
+) -> Iterator[Finding]:
     try:
         registry = open_registry()
     except JudderError as error:
@@ -28,15 +30,25 @@ def examine(open_registry: Callable[[], Registry], kafka: Kafka | None, data_dir
         yield Finding("store", str(error), "start Redis, or correct --redis or --data-dir")
     if registry:
         knowledge = registry.log.knowledge
-        yield Finding("store", f"registry version {knowledge.version}, {len(knowledge.faults)} faults")
-        yield from _guarded("encoder", _encoder(registry), "see docs/operations.md, on changing the encoder")
+        yield Finding(
+            "store", f"registry version {knowledge.version}, {len(knowledge.faults)} faults"
+        )
+        yield from _guarded(
+            "encoder", _encoder(registry), "see docs/operations.md, on changing the encoder"
+        )
         if isinstance(registry.store, RedisStore):
-            yield from _guarded("redis", _redis(registry.store), "allow CONFIG GET, or check persistence by hand")
+            yield from _guarded(
+                "redis", _redis(registry.store), "allow CONFIG GET, or check persistence by hand"
+            )
     if data_dir and data_dir.exists():
         free = shutil.disk_usage(data_dir).free
-        yield Finding("disk", f"{free / 2**30:.1f} GB free", "make room" if free < LOW_DISK_BYTES else "")
+        yield Finding(
+            "disk", f"{free / 2**30:.1f} GB free", "make room" if free < LOW_DISK_BYTES else ""
+        )
     if kafka:
-        yield from _guarded("kafka", _kafka(kafka, registry), "start Kafka, or correct the --kafka settings")
+        yield from _guarded(
+            "kafka", _kafka(kafka, registry), "start Kafka, or correct the --kafka settings"
+        )
 
 
 def _guarded(subject: str, findings: Iterator[Finding], mend: str) -> Iterator[Finding]:
@@ -71,10 +83,14 @@ def _kafka(kafka: Kafka, registry: Registry | None) -> Iterator[Finding]:
         brokers = len(admin.describe_cluster()["brokers"])
         for topic in map(kafka.topic, RETENTION_DAYS):
             if topic not in existing:
-                yield Finding("kafka", f"topic {topic} is missing", "start a worker, which makes it")
+                yield Finding(
+                    "kafka", f"topic {topic} is missing", "start a worker, which makes it"
+                )
                 continue
             partitions = admin.describe_topics([topic])[0]["partitions"]
-            configs = admin.describe_configs([ConfigResource("topic", topic)], config_filter="all")["topic"][topic]
+            configs = admin.describe_configs([ConfigResource("topic", topic)], config_filter="all")[
+                "topic"
+            ][topic]
             mends = []
             if int(configs["max.message.bytes"]["value"]) < MAX_RECORD_BYTES:
                 mends.append(f"set max.message.bytes={MAX_RECORD_BYTES}")
@@ -84,6 +100,10 @@ def _kafka(kafka: Kafka, registry: Registry | None) -> Iterator[Finding]:
                 mends.append("set cleanup.policy=delete")
             if brokers > 1 and len(partitions[0]["replica_nodes"]) == 1:
                 mends.append("raise its replication factor, or one broker's loss takes it along")
-            yield Finding("kafka", f"topic {topic} has {len(partitions)} partitions", "; ".join(mends))
+            yield Finding(
+                "kafka", f"topic {topic} has {len(partitions)} partitions", "; ".join(mends)
+            )
     if registry and kafka.has_been_read() and registry.store.get(["judged"]) == [None]:
-        yield Finding("store", "it is empty, yet signal has been judged before", "run `judder restore`")
+        yield Finding(
+            "store", "it is empty, yet signal has been judged before", "run `judder restore`"
+        )

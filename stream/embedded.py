@@ -7,16 +7,20 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from prometheus_client import CollectorRegistry
 
-from ..monitor import Monitor, Results
+from ..monitor import Results
 from ..signals import BadSignal, Block, JudderError
 from .metrics import PipelineMetrics
 from .pipeline import Item, Output, Pipeline
 from .wire import Message
 
-MAX_WAITING = 256
+if TYPE_CHECKING:
+    from ..monitor import Monitor
+
+MAX_WAITING = 24
 MAX_BATCH_BYTES = 32 * 2**20
 
 
@@ -34,7 +38,7 @@ class _Job:
 class Runner:
     """Blocks that arrive together, from any number of threads, are judged as one batch."""
 
-    def __init__(self, monitor: Monitor, collectors: CollectorRegistry | None = None) -> None:
+    def __init__(self, monitor: "Monitor", collectors: CollectorRegistry | None = None) -> None:
         self.monitor = monitor
         self._outputs: list[Output] = []
         metrics = PipelineMetrics(monitor, collectors or CollectorRegistry())
@@ -52,6 +56,9 @@ class Runner:
         except queue.Full:
             raise Overloaded("signal is coming faster than it can be judged; try again") from None
         return job.done
+
+    def judge(self, blocks: Sequence[Block]) -> Results:
+        return self.submit(blocks).result()
 
     def close(self) -> None:
         self._jobs.put(None)
@@ -71,7 +78,9 @@ class Runner:
     def _finish(self, jobs: list[_Job]) -> None:
         self._outputs.clear()
         try:
-            self._pipeline.run([Item(Message(b), job.arrived, origin=job) for job in jobs for b in job.blocks])
+            self._pipeline.run(
+                [Item(Message(b), job.arrived, origin=job) for job in jobs for b in job.blocks]
+            )
         except Exception as error:
             for job in jobs:
                 job.done.set_exception(error)
@@ -84,4 +93,6 @@ class Runner:
                 job.done.set_exception(BadSignal(reason))
                 continue
             ids = [w.id for block in job.blocks for w in block.windows(self.monitor.policy.window)]
-            job.done.set_result(Results([verdicts[i] for i in ids], [e for e in events if e.verdict in ids]))
+            job.done.set_result(
+                Results([verdicts[i] for i in ids], [e for e in events if e.verdict in ids])
+            )

@@ -38,7 +38,9 @@ class HttpSender:
         connect = HTTPSConnection if address.scheme == "https" else HTTPConnection
         self._connection = connect(address.netloc, timeout=60)
         self._url, self._path = url, f"{address.path.rstrip('/')}/api/v1/signal"
-        self._headers = {"Content-Type": CONTENT_TYPE} | ({"Authorization": f"Bearer {token}"} if token else {})
+        self._headers = {"Content-Type": CONTENT_TYPE} | (
+            {"Authorization": f"Bearer {token}"} if token else {}
+        )
         self._blocks: list[Block] = []
         self._messages: list[bytes] = []
 

@@ -3,6 +3,7 @@
 import logging
 import re
 import ssl
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -15,7 +16,13 @@ from .wire import MAX_BYTES
 Topic = Literal["signal", "shots", "verdicts", "alerts", "dead-letters"]
 Mechanism = Literal["SCRAM-SHA-256", "SCRAM-SHA-512", "PLAIN"]
 _DAY_MS = 86_400_000
-RETENTION_DAYS: dict[Topic, int] = {"signal": 1, "shots": 7, "verdicts": 1, "alerts": 30, "dead-letters": 7}
+RETENTION_DAYS: dict[Topic, int] = {
+    "signal": 1,
+    "shots": 7,
+    "verdicts": 1,
+    "alerts": 30,
+    "dead-letters": 7,
+}
 MAX_RECORD_BYTES = 2 * MAX_BYTES  # so that a block over the limit can still be dead-lettered
 
 
@@ -78,12 +85,17 @@ class Kafka:
             raise KafkaUnavailable(f"cannot use Kafka at {self.brokers}: {error}") from error
 
     @contextmanager
-    def client(self, kind: Literal["KafkaAdminClient", "KafkaConsumer", "KafkaProducer"], **options: Any) -> Iterator[Any]:
+    def client(
+        self, kind: Literal["KafkaAdminClient", "KafkaConsumer", "KafkaProducer"], **options: Any
+    ) -> Iterator[Any]:
         import kafka
 
         logging.getLogger("kafka").setLevel(logging.CRITICAL)  # it raises what it logs
         options |= self.client_options()
-        with self.guard(), closing(getattr(kafka, kind)(bootstrap_timeout_ms=5000, **options)) as client:
+        with (
+            self.guard(),
+            closing(getattr(kafka, kind)(bootstrap_timeout_ms=5000, **options)) as client,
+        ):
             yield client
 
     def create_topics(self, partitions: int) -> None:
@@ -103,11 +115,22 @@ class Kafka:
                 }
                 count = partitions if name in ("signal", "verdicts") else 1
                 with suppress(TopicAlreadyExistsError):  # another worker was quicker
-                    admin.create_topics({self.topic(name): {"num_partitions": count, "configs": configs}})
+                    admin.create_topics(
+                        {self.topic(name): {"num_partitions": count, "configs": configs}}
+                    )
             admin.wait_for_topics([self.topic(name) for name in RETENTION_DAYS])
 
     def has_been_read(self) -> bool:
         """Whether workers have acknowledged anything before."""
+        from kafka.errors import RetriableError
+
+        give_up_at = time.monotonic() + 30
         with self.client("KafkaAdminClient") as admin:
-            offsets = admin.list_group_offsets(self.prefix)[self.prefix]
-        return any(committed.offset > 0 for committed in offsets.values())
+            while True:
+                try:
+                    offsets = admin.list_group_offsets(self.prefix)[self.prefix]
+                    return any(committed.offset > 0 for committed in offsets.values())
+                except RetriableError:  # a new broker takes a moment to have a coordinator
+                    if time.monotonic() > give_up_at:
+                        raise
+                    time.sleep(0.25)

@@ -77,10 +77,25 @@ class PipelineMetrics(Collector):
         ]
         text = "The furthest that a sensor has moved from its baseline; 1 is at the gate."
         yield GaugeMetricFamily("judder_drift_max_ratio", text, max(drifts, default=0.0))
-        bands = np.bincount(np.searchsorted([*DRIFT_BANDS.values()], drifts), minlength=len(DRIFT_BANDS))
-        yield gauges("drift_sensors", "Sensors by drift.", ["band"], zip(zip(DRIFT_BANDS), bands, strict=True))
-        devices = {"embed": self._monitor.registry.encoder.device.type, "search": self._monitor.recogniser.device}
-        yield gauges("stage_info", "Where each stage runs.", ["stage", "device"], ((d, 1) for d in devices.items()))
+        bands = np.bincount(
+            np.searchsorted([*DRIFT_BANDS.values()], drifts), minlength=len(DRIFT_BANDS)
+        )
+        yield gauges(
+            "drift_sensors",
+            "Sensors by drift.",
+            ["band"],
+            zip(zip(DRIFT_BANDS), bands, strict=True),
+        )
+        devices = {
+            "embed": self._monitor.registry.encoder.device.type,
+            "search": self._monitor.recogniser.device,
+        }
+        yield gauges(
+            "stage_info",
+            "Where each stage runs.",
+            ["stage", "device"],
+            ((d, 1) for d in devices.items()),
+        )
 
 
 class _KnowledgeMetrics(Collector):
@@ -91,7 +106,9 @@ class _KnowledgeMetrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         knowledge = self._log.knowledge
-        yield GaugeMetricFamily("judder_registry_version", "The last change taken in.", knowledge.version)
+        yield GaugeMetricFamily(
+            "judder_registry_version", "The last change taken in.", knowledge.version
+        )
         yield GaugeMetricFamily("judder_faults", "Faults that have a name.", len(knowledge.faults))
         labelled: Tally[str] = Tally()
         for (truth, _), count in knowledge.accuracy.items():
@@ -104,7 +121,9 @@ class _KnowledgeMetrics(Collector):
         yield gauges("labels", text, ["fault", "result"], counts.items())
         right = sum(count for (_, result), count in counts.items() if result == "right")
         ratio = right / counts.total() if counts.total() else np.nan
-        yield GaugeMetricFamily("judder_accuracy_ratio", "The share of labels that were foreseen.", ratio)
+        yield GaugeMetricFamily(
+            "judder_accuracy_ratio", "The share of labels that were foreseen.", ratio
+        )
 
 
 def gauges(

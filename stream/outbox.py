@@ -64,12 +64,16 @@ class Outbox:
             for verdict in verdicts:
                 by_partition[origins[verdict.motor].partition].append(verdict)
             for partition, some in by_partition.items():
-                packs = (some[i : i + _VERDICTS_A_PACK] for i in range(0, len(some), _VERDICTS_A_PACK))
+                packs = (
+                    some[i : i + _VERDICTS_A_PACK] for i in range(0, len(some), _VERDICTS_A_PACK)
+                )
                 records["verdicts", partition] = [(None, _json.encode(pack), []) for pack in packs]
         else:
             for verdict in verdicts:
                 origin = origins[verdict.motor]
-                records["verdicts", origin.partition].append((origin.key, _json.encode(verdict), []))
+                records["verdicts", origin.partition].append(
+                    (origin.key, _json.encode(verdict), [])
+                )
         for event in output.results.events:
             origin, headers = origins[event.alert.motor], [("content-type", CONTENT_TYPE.encode())]
             records["alerts", origin.partition].append((origin.key, cloud_event(event), headers))

@@ -138,11 +138,19 @@ class Pipeline:
             for shard, data in zip(unknown, stored, strict=True):
                 self._positions[shard] = decode(data, tuple[int, float]) if data else (-1, 0.0)
         positions = self._positions
-        return [i for i in items if i.offset > positions[i.shard][0] or i.arrived > positions[i.shard][1]]
+        return [
+            i
+            for i in items
+            if i.offset > positions[i.shard][0] or i.arrived > positions[i.shard][1]
+        ]
 
     def _count(self, output: Output) -> None:
         now = time.time()
-        judged = [(i.arrived, m.block) for i in output.items if isinstance(m := i.message, Message) and not m.label]
+        judged = [
+            (i.arrived, m.block)
+            for i in output.items
+            if isinstance(m := i.message, Message) and not m.label
+        ]
         seconds = sum(block.seconds for _, block in judged)
         self._metrics.count(output.results, seconds, [now - arrived for arrived, _ in judged])
         self._metrics.dead_letters.inc(len(output.refused))

@@ -3,7 +3,7 @@
 import time
 from collections import Counter, deque
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -23,6 +23,14 @@ class DeliveryFailed(JudderError):
     def __init__(self, reason: str, blocks: list[Block]) -> None:
         super().__init__(f"{len(blocks)} blocks were not delivered: {reason}")
         self.blocks = blocks
+
+
+class Sink(Protocol):
+    """Somewhere to send blocks. They are safe once `flush` has returned."""
+
+    def send_block(self, block: Block) -> None: ...
+
+    def flush(self) -> None: ...
 
 
 class Producer:
@@ -67,7 +75,9 @@ class Producer:
         pieces = max(-(-array.nbytes // (wire.MAX_BYTES - _HEADER_ROOM)), -(-frames // MAX_FRAMES))
         for piece in [array] if burst or pieces <= 1 else np.array_split(array, pieces, -1):
             sequence = self._sequences[motor, sensor]
-            block = Block(motor, piece, rate, first, sequence, sensor, rpm, parse_unit(unit), scale, burst)
+            block = Block(
+                motor, piece, rate, first, sequence, sensor, rpm, parse_unit(unit), scale, burst
+            )
             self.send_block(block)
             self._sequences[motor, sensor] += 1
             first += block.seconds
@@ -113,5 +123,7 @@ class Producer:
         self._pending_bytes += len(data)
         while self._pending and self._pending[0][0].succeeded():
             self._pending_bytes -= len(self._pending.popleft()[1])
-        if self._pending_bytes > MAX_UNDELIVERED_BYTES or (self._pending and self._pending[0][0].failed()):
+        if self._pending_bytes > MAX_UNDELIVERED_BYTES or (
+            self._pending and self._pending[0][0].failed()
+        ):
             self.flush()

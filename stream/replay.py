@@ -3,9 +3,13 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
 
-from ..monitor import AlertEvent, Monitor, Verdict
+import msgspec
+
+from ..monitor import AlertEvent, Monitor, Policy, Verdict
 from ..monitor.lessons import Commissioning, take_shots
 from ..monitor.summary import Summary
 from ..registry.errors import Refused
@@ -13,6 +17,8 @@ from ..registry.knowledge import plain_name
 from ..registry.naming import checked_name
 from ..registry.records import NORMAL
 from ..signals.plan import Step
+from ..signals.source import Source
+from .events import describe
 from .tape import Tape, batched
 
 
@@ -31,7 +37,11 @@ def replay(monitor: Monitor, steps: Sequence[Step]) -> Iterator[Judged | Summary
     commissioning, tape = Commissioning(monitor), Tape(monitor.policy.window)
     for motor in monitor.ledger.read(list({step.motor for step in steps}), monitor.knowledge):
         for sensor in motor.state.sensors.values():  # carry on from an earlier replay
-            tape.skip_to(motor.name, sensor.timeline.start + sensor.timeline.interval, sensor.timeline.sequence)
+            tape.skip_to(
+                motor.name,
+                sensor.timeline.start + sensor.timeline.interval,
+                sensor.timeline.sequence,
+            )
     for row, step in enumerate(steps, 1):
         with step.blamed():
             batches = batched(tape.play(step))
@@ -57,6 +67,34 @@ def replay(monitor: Monitor, steps: Sequence[Step]) -> Iterator[Judged | Summary
     yield from filter(None, (commissioning.finish(m, time.time()) for m in commissioning.waiting))
 
 
+def policy_for(source: Source, policy: Policy, shorten: bool = True) -> Policy:
+    """For a recording with no plan: learn its first third, if that is less than usual."""
+    most = 3 * policy.learn_windows
+    count = sum(1 for _ in islice(source.windows("any", policy.window), most)) if shorten else most
+    if count < 2:
+        raise Refused(
+            f"{source.path.name} is one window long: give a shorter --window, to learn and to judge"
+        )
+    return replace(policy, learn_windows=max(count // 3, 1), settle_seconds=0)
+
+
+def lines(item: Judged | Summary) -> Iterator[dict[str, Any]]:
+    """As `judder replay --json` prints it."""
+    if isinstance(item, Summary):
+        points = max(sensor.operating_points for sensor in item.sensors)
+        yield {
+            "type": "baseline",
+            "motor": item.motor,
+            "operating_points": points,
+            "concerns": item.concerns,
+        }
+        return
+    place = {"motor": item.verdict.motor, "row": item.row, "window": item.window}
+    yield {"type": "verdict", **place, **msgspec.to_builtins(item.verdict)}
+    for event in item.events:
+        yield {"type": "alert", **place, **describe(event)}
+
+
 def _check_lessons(monitor: Monitor, steps: Sequence[Step]) -> None:
     heard = set()
     for step in steps:
@@ -65,6 +103,9 @@ def _check_lessons(monitor: Monitor, steps: Sequence[Step]) -> None:
                 if plain_name(step.label) != NORMAL:
                     checked_name(step.label)
             with step.blamed("motor"):
-                if step.motor not in heard and not monitor.ledger.read([step.motor], monitor.knowledge)[0].sensors:
+                if (
+                    step.motor not in heard
+                    and not monitor.ledger.read([step.motor], monitor.knowledge)[0].sensors
+                ):
                     raise Refused(f"motor {step.motor!r} needs a baseline row before it can teach")
         heard.add(step.motor)

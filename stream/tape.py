@@ -21,7 +21,9 @@ class Tape:
         self._next[motor] = max(self._next[motor], (start, last_sequence + 1))
 
     def play(self, step: Step) -> Iterator[Block]:
-        for block in step.source.windows(step.motor, self._seconds, *self._next[step.motor], step.sensor):
+        for block in step.source.windows(
+            step.motor, self._seconds, *self._next[step.motor], step.sensor
+        ):
             after = block.start + (step.source.burst_interval or block.seconds)
             self._next[step.motor] = after, block.sequence + 1
             yield block

@@ -51,7 +51,9 @@ def decode(data: bytes, arrived: float = 0.0) -> Message:
     if data[:4] != MAGIC:
         return decode_json(data, arrived)
     if len(data) > 4 and data[4] != VERSION:
-        raise BadSignal(f"the message has format version {data[4]}, and this Judder reads {VERSION}")
+        raise BadSignal(
+            f"the message has format version {data[4]}, and this Judder reads {VERSION}"
+        )
     if len(data) < _HEADER.size:
         raise BadSignal(f"the message is cut short: {len(data)} bytes is less than a header")
     (
@@ -110,7 +112,9 @@ def decode_json(
         raise BadSignal(f"the message is not a valid JSON block: {error}") from None
     fields = defaults | {name: value for name, value in sent.items() if value is not None}
     if fields.get("version", VERSION) != VERSION:
-        raise BadSignal(f"the message has format version {fields['version']}, and this Judder reads {VERSION}")
+        raise BadSignal(
+            f"the message has format version {fields['version']}, and this Judder reads {VERSION}"
+        )
     for name in ("motor", "samples", "sample_rate"):
         if name not in fields:
             raise BadSignal(f"the message has no {dict(renamed).get(name, name)!r} field")

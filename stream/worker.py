@@ -1,6 +1,7 @@
 """A fleet worker: windows and shots in; verdicts, alerts and dead letters out."""
 
 import asyncio
+import gc
 import logging
 import signal
 import time
@@ -10,16 +11,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from prometheus_client import CollectorRegistry
-
 from ..monitor import Monitor
 from ..monitor.ledger import Fenced
 from ..registry.errors import StoreUnavailable
 from ..signals import BadSignal
 from . import wire
 from .faust_app import make_app
+from .health import serve_health
 from .kafka import Kafka, KafkaUnavailable
-from .metrics import PipelineMetrics
+from .metrics import PipelineMetrics, new_registry
 from .outbox import Outbox
 from .pipeline import Item, Output, Pipeline
 
@@ -30,11 +30,12 @@ STALLED = 150.0
 
 class Worker:
     def __init__(
-        self, monitor: Monitor, kafka: Kafka, collectors: CollectorRegistry,
+        self, monitor: Monitor, kafka: Kafka,
         pack_verdicts: bool = False, start_afresh: bool = False,
     ) -> None:  # fmt: skip
         self._kafka, self._signal_topic = kafka, kafka.topic("signal")
-        self._metrics = PipelineMetrics(monitor, collectors)
+        self._collectors = new_registry(monitor.registry)
+        self._metrics = PipelineMetrics(monitor, self._collectors)
         self._outbox = Outbox(kafka, pack_verdicts)
         has_history = kafka.has_been_read() and not start_afresh
         self._pipeline = Pipeline(monitor, self._metrics, self._deliver, has_history)
@@ -53,8 +54,17 @@ class Worker:
         recent = time.monotonic() - self._progress_at < 10
         return self._started and recent and not (self._fenced or self._waiting)
 
-    async def run(self) -> None:
+    def run(self, metrics_host: str, metrics_port: int) -> None:
         """Until SIGTERM or SIGINT. Raises what it could not get past, with nothing lost."""
+        import uvloop
+
+        checks = {"/healthz": self.is_healthy, "/readyz": self.is_ready}
+        server = serve_health(metrics_host, metrics_port, self._collectors, checks)
+        log.info("metrics are at http://%s:%d/metrics", metrics_host, server.server_port)
+        gc.freeze()  # torch's many objects need not be walked again and again
+        uvloop.run(self._run())
+
+    async def _run(self) -> None:
         self._loop, self._stop = asyncio.get_running_loop(), asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             self._loop.add_signal_handler(number, self._stop.set)
@@ -77,12 +87,16 @@ class Worker:
         if self._failure:
             raise self._failure
         if not asked:
-            raise KafkaUnavailable(f"the worker lost its place in Kafka: {app.crash_reason or 'no progress'}")
+            raise KafkaUnavailable(
+                f"the worker lost its place in Kafka: {app.crash_reason or 'no progress'}"
+            )
 
     def assigned(self, partitions: set[Any]) -> None:
         self._to_take = [f"{topic}/{number}" for topic, number in partitions]
         self._fenced = False
-        log.info("has %d partitions of signal", sum(p.topic == self._signal_topic for p in partitions))
+        log.info(
+            "has %d partitions of signal", sum(p.topic == self._signal_topic for p in partitions)
+        )
 
     def expired(self, count: int) -> None:
         self._metrics.expired.inc(count)
@@ -107,7 +121,8 @@ class Worker:
 
     def _process(self, records: list[Any]) -> None:
         items = [
-            Item(self._read(r), r.timestamp / 1000, f"{r.topic}/{r.partition}", r.offset, r) for r in records
+            Item(self._read(r), r.timestamp / 1000, f"{r.topic}/{r.partition}", r.offset, r)
+            for r in records
         ]
         give_up_at = time.monotonic() + PATIENCE
         while True:
@@ -144,7 +159,9 @@ class Worker:
         return message
 
     def _deliver(self, output: Output) -> None:
-        sending = asyncio.run_coroutine_threadsafe(self._outbox.deliver(self._outbox.records(output)), self._loop)
+        sending = asyncio.run_coroutine_threadsafe(
+            self._outbox.deliver(self._outbox.records(output)), self._loop
+        )
         try:
             sending.result(PATIENCE)
         except Exception as error:

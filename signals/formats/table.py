@@ -58,7 +58,9 @@ class Table:
 class Line:
     """One row or column of a matrix that is read only when sliced."""
 
-    def __init__(self, matrix: Callable[[], Any], index: Callable[[slice], tuple[Any, ...]]) -> None:
+    def __init__(
+        self, matrix: Callable[[], Any], index: Callable[[slice], tuple[Any, ...]]
+    ) -> None:
         self._matrix, self._index = matrix, index
 
     def __getitem__(self, frames: slice) -> Array:

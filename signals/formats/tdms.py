@@ -13,7 +13,9 @@ def read(path: Path) -> Table:
     file = TdmsFile.open(path)
     if file.file_status.incomplete_final_segment:
         raise BadSignal("it is cut short")
-    channels = [c for group in file.groups() for c in group.channels() if c.dtype.kind in "iuf" and len(c)]
+    channels = [
+        c for group in file.groups() for c in group.channels() if c.dtype.kind in "iuf" and len(c)
+    ]
     uses = Counter(channel.name for channel in channels)
     found = []
     for channel in channels:
@@ -22,6 +24,8 @@ def read(path: Path) -> Table:
         rate = 1 / step if step and step != 1 else None  # LabVIEW writes 1 for "not a waveform"
         unit = str(channel.properties.get("unit_string", ""))
         found.append((Column(name, len(channel), rate, unit), channel))
-    began = next((c.properties["wf_start_time"] for c in channels if "wf_start_time" in c.properties), None)
+    began = next(
+        (c.properties["wf_start_time"] for c in channels if "wf_start_time" in c.properties), None
+    )
     start = None if began is None else (began - np.datetime64(0, "s")) / np.timedelta64(1, "s")
     return Table.of(found, start=float(start) if start and start > 0 else None)

@@ -41,13 +41,21 @@ class _Layout:
     def kinds(self, line: str) -> str:
         """A letter for each cell: number, clock time, or text."""
         return "".join(
-            "n" if _NUMBER.fullmatch(cell) else "c" if _CLOCK.fullmatch(cell) else "t" if cell else " "
+            "n"
+            if _NUMBER.fullmatch(cell)
+            else "c"
+            if _CLOCK.fullmatch(cell)
+            else "t"
+            if cell
+            else " "
             for cell in self.cells(line)
         )
 
     def plain(self, text: str) -> str:
         """With decimal points for decimal commas."""
-        return _QUOTED_COMMA.sub(r"\1.\2", text) if self.delimiter == "," else text.replace(",", ".")
+        return (
+            _QUOTED_COMMA.sub(r"\1.\2", text) if self.delimiter == "," else text.replace(",", ".")
+        )
 
 
 def read(path: Path) -> Table:
@@ -102,25 +110,34 @@ def _find_layout(lines: list[str]) -> tuple[_Layout, str]:
     if delimiter == "," and kinds == "nn" and _is_one_column(filled):
         layout, kinds = _Layout(None), "n"
     # A first row may have more cells than the rest, but what it shares with them is alike.
-    layout.first_line = next(n for n, line in enumerate(lines) if _is_data(layout.kinds(line), kinds))
+    layout.first_line = next(
+        n for n, line in enumerate(lines) if _is_data(layout.kinds(line), kinds)
+    )
     _check_commas(layout, lines[layout.first_line :])
     return layout, kinds
 
 
 def _is_data(kinds: str, usual: str) -> bool:
-    return kinds.startswith(usual) or ("n" in kinds and "t" not in kinds and len(kinds) * 2 > len(usual) > 1)
+    return kinds.startswith(usual) or (
+        "n" in kinds and "t" not in kinds and len(kinds) * 2 > len(usual) > 1
+    )
 
 
 def _is_one_column(lines: list[str]) -> bool:
     """Whether "0,125" is one number with a decimal comma, and not two."""
     if any(re.search(r"\.|, |,-|\"", line) for line in lines[-20:]):
         return False
-    return any(re.fullmatch(r"-0,\d+|-?\d+,0\d+.*", line.strip()) for line in lines) or "," not in lines[0]
+    return (
+        any(re.fullmatch(r"-0,\d+|-?\d+,0\d+.*", line.strip()) for line in lines)
+        or "," not in lines[0]
+    )
 
 
 def _check_commas(layout: _Layout, lines: list[str]) -> None:
     """Counts such as 987 and 1,234 must not be read as if the second were the smaller."""
-    for column in zip(*(layout.cells(line) for line in lines[:500] if _has_content(line)), strict=False):
+    for column in zip(
+        *(layout.cells(line) for line in lines[:500] if _has_content(line)), strict=False
+    ):
         marked = [cell for cell in column if "," in cell]
         large = any(re.fullmatch(r"-?\d{2,3}", cell) for cell in column)
         if marked and large and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in marked):
@@ -134,7 +151,9 @@ def _names(layout: _Layout, above: list[str], kinds: str) -> list[str]:
         rows = [[line.strip('#%" ')] for line in above[-2:] if not _STATED_RATE.search(line)]
     rows = [row for row in rows if len(row) >= len(kinds)]
     names = rows[-1] if rows else [""] * len(kinds)
-    if len(rows) == 2 and any(find_unit(cell.strip("()[]")) or cell in ("s", "ms") for cell in names):
+    if len(rows) == 2 and any(
+        find_unit(cell.strip("()[]")) or cell in ("s", "ms") for cell in names
+    ):
         names = [f"{name} ({unit.strip('()[]')})" for name, unit in zip(*rows, strict=False)]
     return [name or f"column {place}" for place, name in enumerate(names)]
 
@@ -164,7 +183,9 @@ def _chunks(path: Path, encoding: str, layout: _Layout) -> Iterator[tuple[int, l
             number += len(rows)
 
 
-def _parse_with_care(rows: list[str], first_number: int, parse: Callable[[list[str]], Array]) -> Array:
+def _parse_with_care(
+    rows: list[str], first_number: int, parse: Callable[[list[str]], Array]
+) -> Array:
     """Skip rows that hold only delimiters, and name the line that is at fault."""
     filled = [(number, row) for number, row in enumerate(rows, first_number) if _has_content(row)]
     with suppress(ValueError):

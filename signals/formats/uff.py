@@ -24,5 +24,7 @@ def read(path: Path) -> Table:
         step = record["abscissa_inc"] if record["abscissa_spacing"] else 0
         name = record["id1"].strip() or f"set {number + 1}"
         unit = record["ordinate_axis_units_lab"]
-        found.append((Column(name, len(record["data"]), 1 / step if step else None, unit), record["data"]))
+        found.append(
+            (Column(name, len(record["data"]), 1 / step if step else None, unit), record["data"])
+        )
     return Table.of(found)

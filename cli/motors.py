@@ -1,0 +1,80 @@
+"""Motors and their settings."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .alerts import Limit
+from .app import group
+from .options import AsJson, Note, with_settings
+from .output import done, print_json, print_table
+from .settings import STORE, Settings
+
+motors = group("motors", "List motors, and change their settings.")
+
+
+@motors.command("list")
+@with_settings(*STORE)
+def list_motors(
+    settings: Settings,
+    search: Annotated[str, typer.Argument()] = "",
+    limit: Limit = 50,
+    as_json: AsJson = False,
+) -> None:
+    """Worst first."""
+    from . import wiring
+
+    views = wiring.desk(settings).motors(search, limit=limit).items
+    if as_json:
+        return print_json(views)
+    rows = [
+        {
+            "motor": m.id, "state": m.status, "fault": m.fault, "score": m.score, "drift": m.drift,
+            "zone": m.zone, "baseline": "; ".join(m.concerns) or f"{min((s.progress for s in m.sensors), default=0):.0%}",
+        }
+        for m in views
+    ]  # fmt: skip
+    return print_table(rows, "No motors.")
+
+
+@motors.command()
+@with_settings(*STORE)
+def relearn(settings: Settings, motor: str, note: Note = "") -> None:
+    """Learn a motor's baseline again, as after a repair."""
+    from . import wiring
+
+    desk = wiring.desk(settings)
+    done(desk.registry.relearn(desk.motor(motor).id, wiring.who(), note))
+
+
+@motors.command()
+@with_settings(*STORE)
+def export(settings: Settings) -> None:
+    """Print every motor's settings as CSV."""
+    from ..console.sheets import export_settings
+    from . import wiring
+
+    sys.stdout.buffer.write(export_settings(wiring.desk(settings)).encode())
+
+
+@motors.command("import")
+@with_settings(*STORE)
+def import_(
+    settings: Settings,
+    file: Path,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Change nothing.")] = False,
+) -> None:
+    """Set names, areas, speeds, units and machine classes from CSV."""
+    from ..console.desk import Desk
+    from ..console.sheets import import_settings
+    from . import wiring
+
+    found = import_settings(
+        Desk(wiring.registry(settings, create=True)), file.read_bytes(), wiring.who(), dry_run
+    )
+    print_table([{"motor": motor, "changes": changes} for motor, changes in found.changes.items()])
+    print(f"{'Would change' if dry_run else 'Changed'} {len(found.changes)} motors.")
+    if found.unknown_motors:
+        print(f"{len(found.unknown_motors)} of those listed have sent no signal yet.")

@@ -1,0 +1,92 @@
+"""From settings to the things that they describe."""
+
+import getpass
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..monitor import Policy
+from ..registry import Registry, open_store
+from ..registry.store import Store
+from ..signals import JudderError
+from ..stream import Kafka, Producer
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from ..console.desk import Desk
+    from ..embedding.encoder import Encoder
+    from ..stream.http_sender import HttpSender
+
+
+def store(settings: Settings, create: bool = False) -> Store:
+    if settings.redis:
+        return open_store(
+            settings.redis if "://" in settings.redis else f"redis://{settings.redis}"
+        )
+    if not (create or (settings.data_dir / "judder.sqlite").is_file()):
+        raise JudderError(
+            f"there is no Judder data in {settings.data_dir}: give --data-dir or --redis"
+        )
+    return open_store(settings.data_dir)
+
+
+def registry(settings: Settings, create: bool = False, place: Store | None = None) -> Registry:
+    def encoder() -> "Encoder":
+        from ..embedding.files import load_encoder
+
+        return load_encoder(settings.encoder, settings.device)
+
+    return Registry(place or store(settings, create), encoder, settings.metric)
+
+
+def desk(settings: Settings) -> "Desk":
+    from ..console.desk import Desk
+
+    return Desk(registry(settings))
+
+
+def policy(settings: Settings) -> Policy:
+    return Policy(settings.window, settings.learn_windows, settings.settle_hours * 3600)
+
+
+def kafka(settings: Settings) -> Kafka:
+    return Kafka(
+        settings.kafka, settings.topic_prefix, settings.kafka_tls, settings.kafka_ca,
+        settings.kafka_username, settings.kafka_password, settings.kafka_mechanism,
+    )  # fmt: skip
+
+
+def sender(settings: Settings) -> "closing[Producer | HttpSender]":
+    from ..stream.http_sender import HttpSender
+
+    if settings.url:
+        return closing(HttpSender(settings.url, settings.token))
+    kafka(settings).create_topics(settings.partitions)
+    return closing(Producer(kafka(settings)))
+
+
+def who() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "command line"
+
+
+@contextmanager
+def sole_use(folder: Path | None) -> Iterator[None]:
+    """Only one process at a time may judge signal into a data folder."""
+    from filelock import FileLock, Timeout
+
+    if folder is None:
+        yield
+        return
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / "monitor.lock").acquire(blocking=False)
+    except Timeout:
+        raise JudderError(
+            f"another Judder is using {folder}: stop it, or choose another --data-dir"
+        ) from None
+    with lock:
+        yield

@@ -1,0 +1,92 @@
+"""The console, put together."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from ..registry import errors
+from ..signals import JudderError
+from ..stream import DeliveryFailed
+from ..stream.embedded import Overloaded
+from ..stream.kafka import KafkaUnavailable
+from . import actions, intake, pages, reads
+from .context import Context, needs
+from .figures import plotly_script
+from .guard import Guard
+from .metrics import FleetMetrics
+from .rendering import STATIC, templates
+
+_UNAVAILABLE = (
+    errors.StoreUnavailable,
+    errors.StoreUnusable,
+    KafkaUnavailable,
+    DeliveryFailed,
+    Overloaded,
+)
+_STATUSES = [
+    (errors.NotFound, 404),
+    (errors.Conflict, 409),
+    (errors.Refused, 422),
+    (_UNAVAILABLE, 503),
+]
+
+
+def make_app(context: Context) -> FastAPI:
+    # The interactive pages for OpenAPI would load their scripts from the internet.
+    app = FastAPI(
+        title="Judder",
+        version="1",
+        openapi_url="/api/v1/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.context = context
+    context.collectors.register(FleetMetrics(context.desk))
+    app.add_middleware(Guard, access=context.access)
+    app.add_exception_handler(JudderError, _explain)
+    app.add_exception_handler(RequestValidationError, _explain)
+    for module in (reads, actions, intake, pages):
+        app.include_router(module.router)
+
+    @app.get("/metrics", dependencies=[needs("viewer")], include_in_schema=False)
+    def metrics() -> Response:
+        context.desk.registry.log.follow()
+        return Response(generate_latest(context.collectors), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    @app.get("/healthz")
+    async def health() -> dict[str, bool]:
+        return {"alive": True}
+
+    @app.get("/readyz")
+    def readiness() -> Response:
+        try:
+            context.desk.registry.log.follow()
+        except JudderError:  # this answers anyone, so it keeps the reason to itself
+            return JSONResponse({"ready": False}, 503)
+        return JSONResponse({"ready": True})
+
+    @app.get("/login", include_in_schema=False)
+    def login() -> Response:
+        return HTMLResponse(templates.get_template("login.html").render())
+
+    @app.get("/static/plotly.js", include_in_schema=False)
+    def plotly() -> Response:
+        return FileResponse(plotly_script(), media_type="text/javascript")
+
+    app.mount("/static", StaticFiles(directory=STATIC))
+    return app
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 400)  # type: ignore[arg-type]
+    detail = str(error)
+    if isinstance(error, RequestValidationError):  # without the input, which may be a password
+        problems = error.errors()[:5]
+        status, detail = 422, "; ".join(f"{p['loc'][-1]!a}: {p['msg']}" for p in problems)
+    if request.url.path.startswith("/api/"):
+        return JSONResponse(
+            {"detail": detail, "can_force": isinstance(error, errors.Doubtful)}, status
+        )
+    return HTMLResponse(templates.get_template("problem.html").render(detail=detail), status)

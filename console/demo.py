@@ -1,0 +1,92 @@
+"""A small simulated plant, and the story of one fault in it."""
+
+import time
+from collections.abc import Callable
+
+from ..monitor import AlertEvent, Policy, Results
+from ..signals import Duty, JudderError, SimulatedMotor
+from .server import Console
+
+POLICY = Policy(learn_windows=90, settle_seconds=0)
+HISTORY, HISTORY_STEP = 120, 60  # readings, and the seconds between them, before the story begins
+AREAS = {"Pump house": ("pump", 4), "Kiln": ("fan", 3), "Packing": ("conveyor", 3)}
+FIRST, SECOND, FAULT = "pump-3", "fan-2", "bearing outer race"
+PATIENCE = 30
+
+
+class Demo:
+    def __init__(self, console: Console, say: Callable[[str], None], pace: float) -> None:
+        """`pace` is the real time that a second of signal takes."""
+        self._console, self._say, self._pace = console, say, pace
+        self._registry = console.context.desk.registry
+        self._areas = {
+            f"{kind}-{n + 1}": area for area, (kind, count) in AREAS.items() for n in range(count)
+        }
+        start = time.time() - HISTORY * HISTORY_STEP
+        self._motors = [SimulatedMotor(name, start=start) for name in self._areas]
+        self._duties = {"conveyor-3": Duty(speed=0.8)}
+
+    def tell(self, unattended: bool) -> None:
+        say, url = self._say, self._console.url
+        say(f"The console is at {url}")
+        say(
+            f"1. {len(self._motors)} simulated motors, no two alike, are each learning their own normal."
+        )
+        settings = {
+            m: {"area": area, "machine_class": "medium-rigid"} for m, area in self._areas.items()
+        }
+        self._registry.configure(settings, "demo")
+        for _ in range(HISTORY):
+            self._second()
+            for motor in self._motors:
+                motor.wait(HISTORY_STEP - 1)
+
+        say(
+            f"2. All are normal. Now a bearing begins to fail on {FIRST}: a fault that nobody has taught."
+        )
+        alert = self._break(FIRST).alert
+        say(f"3. One {alert.kind} alert: {alert.why}")
+        if unattended:
+            self._run(8)
+            self._registry.label(alert.id, "fault", FAULT, "demo")
+        else:
+            say(f"   Give it a name at {url}/alerts/{alert.id}")
+        while not ((done := alert.resolution(self._registry.log.follow())) and done.fault):
+            if done:
+                say("   That outcome teaches no fault. Undo it, and give the alert a name.")
+                while alert.resolution(self._registry.log.follow()):
+                    self._run(1)
+            self._run(1)
+        say(
+            f"4. {done.who} named it {self._registry.log.knowledge.name_of(done.fault)!r}. Nothing was retrained."
+        )
+
+        event = self._break(SECOND)
+        if event.label is None:
+            raise JudderError(f"the fault on {SECOND} was not recognised")
+        say(f"5. The same fault begins on {SECOND}, and the alert names it: {event.label!r}.")
+
+    def keep_running(self) -> None:
+        while True:
+            self._run(1)
+
+    def _break(self, motor: str) -> AlertEvent:
+        self._run(2)
+        self._duties[motor] = Duty(condition="faulty_bearing")
+        for _ in range(PATIENCE):
+            for event in self._run(1):
+                if event.interrupts and event.alert.motor == motor:
+                    return event
+        raise JudderError(f"the fault on {motor} raised no alert")
+
+    def _run(self, seconds: int) -> list[AlertEvent]:
+        events = []
+        for _ in range(seconds):
+            due = time.monotonic() + self._pace
+            events += self._second().events
+            time.sleep(max(due - time.monotonic(), 0))
+        return events
+
+    def _second(self) -> Results:
+        blocks = [motor.block(self._duties.get(motor.name)) for motor in self._motors]
+        return self._console.context.intake(blocks) or Results()

@@ -1,0 +1,191 @@
+"""Records as people see them. The API, the pages and the command line all show these."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from ..monitor.severity import ZONES, zone
+from ..monitor.summary import Status, Summary
+from ..registry import Alert
+from ..registry.alerts import Kind
+from ..registry.alerts import Status as AlertStatus
+from ..registry.knowledge import Knowledge
+from ..registry.records import Entry, Fault, MachineClass, Outcome
+
+T = TypeVar("T")
+
+
+@dataclass
+class Page(Generic[T]):
+    items: list[T]
+    total: int
+    offset: int
+    limit: int
+
+
+@dataclass
+class LabelView:
+    outcome: Outcome
+    fault: str | None
+    who: str
+    change: int
+
+
+@dataclass
+class AlertView:
+    id: str
+    revision: int
+    motor: str
+    motor_name: str
+    area: str
+    kind: Kind
+    status: AlertStatus
+    places: list[str]
+    fault: str | None
+    suggestions: list[str]
+    score: float | None
+    why: str
+    opened_at: float
+    updated_at: float
+    shots: int
+    label: LabelView | None
+
+    @classmethod
+    def of(cls, alert: Alert, knowledge: Knowledge) -> "AlertView":
+        settings, done = knowledge.settings(alert.motor), alert.resolution(knowledge)
+        return cls(
+            alert.id, alert.revision, alert.motor, settings.name or alert.motor, settings.area,
+            alert.kind, alert.status(knowledge), [str(place) for place in alert.places],
+            knowledge.name_of(alert.fault),
+            list(dict.fromkeys(filter(None, map(knowledge.name_of, alert.suggestions)))),
+            alert.score, alert.why, alert.opened_at, alert.updated_at, alert.shots,
+            done and LabelView(done.outcome, knowledge.name_of(done.fault), done.who, done.version),
+        )  # fmt: skip
+
+    @property
+    def title(self) -> str:
+        titles = {"severity": "Severe vibration", "sensor": "Sensor fault"}
+        return titles.get(self.kind) or self.fault or "Novel condition"
+
+
+@dataclass
+class CandidateView:
+    """Alerts that look alike, the oldest first. One label settles them all."""
+
+    alerts: list[AlertView]
+
+
+@dataclass
+class SensorView:
+    name: str
+    activity: str
+    overdue: bool
+    faulty: bool
+    heard_at: float
+    score: float | None
+    velocity: float | None
+    drift: float
+    drift_per_day: float
+    progress: float
+    settled: bool
+    operating_points: int
+
+
+@dataclass
+class MotorView:
+    id: str
+    name: str
+    area: str
+    rpm: float | None
+    unit: str
+    machine_class: MachineClass
+    paused_until: float | None
+    retired: bool
+    status: Status
+    fault: str | None
+    score: float | None
+    drift: float | None
+    zone: str | None
+    protected: bool  # by severity zones
+    concerns: list[str]
+    sensors: list[SensorView]
+
+    @classmethod
+    def of(cls, summary: Summary, knowledge: Knowledge, now: float) -> "MotorView":
+        settings = knowledge.settings(summary.motor)
+        live = [s for s in summary.sensors if now <= s.overdue_at]
+        velocity = max((s.velocity for s in live if s.velocity is not None), default=None)
+        graded = settings.machine_class and velocity is not None
+        sensors = [
+            SensorView(
+                s.name, s.activity, now > s.overdue_at, s.faulty, s.heard_at, s.score, s.velocity,
+                s.drift, s.drift_per_day, s.progress, s.settled, s.operating_points,
+            )
+            for s in summary.sensors
+        ]  # fmt: skip
+        running = [s.score for s in live if s.score is not None and s.activity == "running"]
+        return cls(
+            settings.id, settings.name, settings.area, settings.rpm, settings.unit,
+            settings.machine_class, settings.paused_until if settings.paused_until > now else None,
+            settings.retired, summary.status(now), knowledge.name_of(summary.fault),
+            max(running, default=None), max((s.drift for s in live), default=None),
+            ZONES[zone(velocity or 0, settings.machine_class)] if graded else None,
+            summary.is_protected(settings), summary.concerns, sensors,
+        )  # fmt: skip
+
+
+@dataclass
+class ShotView:
+    id: str
+    motor: str
+    rpm: float | None
+
+
+@dataclass
+class FaultView:
+    name: str
+    appearances: int
+    shots: list[ShotView]
+    seen_on: dict[str, int]  # labels, by motor
+
+    @classmethod
+    def several(cls, faults: list[Fault], knowledge: Knowledge) -> list["FaultView"]:
+        seen: dict[str, Counter[str]] = {fault.name: Counter() for fault in faults}
+        for (fault_id, motor), count in knowledge.sightings.items():
+            if (name := knowledge.name_of(fault_id)) in seen:
+                seen[name or ""][motor] += count
+        views = []
+        for fault in faults:
+            prototypes = knowledge.prototypes_by_fault[fault.id]
+            shots = [
+                ShotView(shot, motor, round(60 * p.shaft_hz) if p.shaft_hz > 0 else None)
+                for p in prototypes
+                for shot, motor in zip(p.shots, p.motors, strict=True)
+            ]
+            views.append(
+                cls(fault.name, len(prototypes), shots, dict(seen[fault.name].most_common()))
+            )
+        return views
+
+
+@dataclass
+class ChangeView:
+    version: int
+    time: float
+    who: str
+    action: str
+    summary: str
+    note: str
+    undoes: int | None
+
+    @classmethod
+    def of(cls, entry: Entry) -> "ChangeView":
+        return cls(
+            entry.version,
+            entry.time,
+            entry.who,
+            entry.action,
+            entry.summary,
+            entry.note,
+            entry.undoes,
+        )

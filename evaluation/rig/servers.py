@@ -1,0 +1,71 @@
+"""Apache Kafka, from its own jars, and Redis."""
+
+import os
+import socket
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from .process import Missing, Process, free_port, program
+
+_CLUSTER = "anVkZGVyLXRlc3QtcmlnAA"
+
+
+def kafka_jars() -> Path:
+    """Fetched once, with Maven."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "judder" / "kafka-4.2.1"
+    if not (folder / "complete").exists():
+        pom = Path(__file__).with_name("pom.xml")
+        fetch = [program("mvn"), "-q", "-B", "-f", pom, "dependency:copy-dependencies", f"-DoutputDirectory={folder}"]
+        done = subprocess.run(fetch, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise Missing(f"Maven could not fetch Kafka: {done.stdout[-300:]}")
+        (folder / "complete").touch()
+    return folder
+
+
+class KafkaServer(Process):
+    def __init__(self, folder: Path, secured: Mapping[str, str] | None = None, scram: str = "") -> None:
+        """`secured` adds properties for a second listener, SASL_SSL on `secure_port`."""
+        java = [program("java"), "-Xmx768m", "-XX:+UseSerialGC", "-cp", f"{kafka_jars()}/*"]
+        port, controller, self.secure_port = free_port(), free_port(), free_port()
+        self.address = f"127.0.0.1:{port}"
+        listeners = f"PLAINTEXT://{self.address}" + (f",SASL_SSL://localhost:{self.secure_port}" if secured else "")
+        properties = {
+            "node.id": 1,
+            "process.roles": "broker,controller",
+            "controller.quorum.voters": f"1@127.0.0.1:{controller}",
+            "controller.listener.names": "CONTROLLER",
+            "listeners": f"{listeners},CONTROLLER://127.0.0.1:{controller}",
+            "advertised.listeners": listeners,
+            "log.dirs": folder / "data",
+            "offsets.topic.replication.factor": 1,
+            "offsets.topic.num.partitions": 1,
+            "group.initial.rebalance.delay.ms": 0,
+            "auto.create.topics.enable": "false",
+            "broker.session.timeout.ms": 3000,
+            "broker.heartbeat.interval.ms": 500,
+            **(secured or {}),
+        }
+        folder.mkdir(parents=True, exist_ok=True)
+        config = folder / "server.properties"
+        config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
+        format_storage = ["kafka.tools.StorageTool", "format", f"--cluster-id={_CLUSTER}", f"--config={config}"]
+        subprocess.run([*java, *format_storage, *(["--add-scram", scram] if scram else [])], check=True, capture_output=True)
+        super().__init__([*java, "kafka.Kafka", config], folder / "kafka.log", port)
+
+
+class RedisServer(Process):
+    """Configured as production should be."""
+
+    def __init__(self, folder: Path, extra: Sequence[object] = ()) -> None:
+        port = free_port()
+        self.folder, self.url = folder, f"redis://127.0.0.1:{port}"
+        durable = ["--appendonly", "yes", "--appendfsync", "always", "--save", ""]
+        command = [program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--dir", folder, *durable, *extra]
+        super().__init__(command, folder / "redis.log", port)
+
+    def _is_up(self) -> bool:
+        with socket.create_connection(("127.0.0.1", self.port or 0), 1) as connection:
+            connection.sendall(b"PING\r\n")
+            return not connection.recv(100).startswith(b"-LOADING")
