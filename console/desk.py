@@ -28,7 +28,7 @@ class Desk:
 
     def motor(self, motor: str) -> MotorView:
         knowledge = self.registry.log.follow()
-        summaries = read_summaries(self.registry.store, [motor])
+        summaries = [s.as_labelled(knowledge) for s in read_summaries(self.registry.store, [motor])]
         if not summaries and motor not in knowledge.table(MotorSettings):
             raise NotFound(f"there is no motor {motor!r}")
         return MotorView.of(

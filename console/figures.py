@@ -78,14 +78,14 @@ def trend(points: Sequence[TrendPoint], field: str = "score", dated: bool = True
     if not lines:
         return None
     titles = {
-        "score": ("Distance from normal", "1 is the gate"),
-        "drift": ("Drift", "1 is the gate"),
+        "score": ("Distance from normal", "score"),
+        "drift": ("Drift", "drift"),
     }
     title, unit = titles.get(field, ("Velocity", "mm/s RMS"))
     figure = _figure(title, lines, "" if dated else "hours", unit, "date" if dated else "linear")
     figure["layout"]["yaxis"]["rangemode"] = "tozero"
     if field in titles:
-        gate = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 1, "y1": 1, "line": NORMAL}
+        gate = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 1, "y1": 1, "line": NORMAL, "label": {"text": "gate", "textposition": "start"}}
         figure["layout"]["shapes"] = [gate]
     return figure
 

@@ -66,7 +66,7 @@ class Fleet:
         with self._reading:
             began, now = time.monotonic(), time.time()
             knowledge = self._registry.log.follow()
-            summaries = read_summaries(self._registry.store)
+            summaries = [s.as_labelled(knowledge) for s in read_summaries(self._registry.store)]
             unheard = knowledge.table(MotorSettings).keys() - {
                 summary.motor for summary in summaries
             }

@@ -128,7 +128,7 @@ class MotorView:
             settings.id, settings.name, settings.area, settings.rpm, settings.unit,
             settings.machine_class, settings.paused_until if settings.paused_until > now else None,
             settings.retired, summary.status(now), knowledge.name_of(summary.fault),
-            max(running, default=None), max((s.drift for s in live), default=None),
+            max(running, default=None), max((s.drift for s in live if s.operating_points), default=None),
             ZONES[zone(velocity or 0, settings.machine_class)] if graded else None,
             summary.is_protected(settings), summary.concerns, sensors,
         )  # fmt: skip

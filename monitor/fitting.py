@@ -14,12 +14,12 @@ from ..signals import Array
 from .distance import size, unexplained, widened
 from .gate import RANK
 from .samples import Sample
-from .speed import STANDSTILL_HZ, STILL_THERE, is_stale
+from .speed import CLEAR_COMB_DB, STALE_SUPPORT, STANDSTILL_HZ, STILL_THERE
 
 MAX_LEARNED_POINTS = 16
 OTHER_POINT = 1.25  # times the distance between neighbouring windows
 OTHER_SPEED = 0.04
-CONSISTENT = 0.6
+CONSISTENT, EVER_AGREES = 0.6, 0.04
 
 # Minutes at an operating point show little of how it varies, and half a day far more.
 UNSEEN_SECONDS, UNSEEN_DB = (600, 43_200), (1.0, 0.35)
@@ -49,8 +49,11 @@ def fit_baseline(samples: Sequence[Sample], settled: bool = True) -> Baseline:
 
     rows = np.concatenate(groups)
     point = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-    steady_pitch = np.abs(np.log(heard[rows] / shaft_hz[point])) < OTHER_SPEED
-    tonal = (support >= STILL_THERE * strength if by_rpm else steady_pitch).mean() >= CONSISTENT
+    if by_rpm:
+        agreeing = (support >= STILL_THERE * strength)[strength > CLEAR_COMB_DB]
+        tonal = agreeing.sum() >= max(CONSISTENT * len(agreeing), len(samples) / 4)
+    else:
+        tonal = (np.abs(np.log(heard[rows] / shaft_hz[point])) < OTHER_SPEED).mean() >= CONSISTENT
     if not (by_rpm or tonal):
         shaft_hz[:] = np.nan
 
@@ -93,12 +96,11 @@ def _with_true_speeds(samples: Sequence[Sample]) -> tuple[list[Sample], bool]:
     reporting = [sample for sample in samples if sample.reported_hz > STANDSTILL_HZ]
     if 2 * len(reporting) <= len(samples):
         return list(samples), False
-    stale = is_stale(
-        *np.array([(s.reported_hz, s.support, s.strength, s.heard_hz) for s in reporting]).T
-    )
-    if 1 - stale.mean() < CONSISTENT:  # then it is the comb that misleads
+    clear = [sample for sample in reporting if sample.strength > CLEAR_COMB_DB]
+    agreeing = sum(sample.support >= STILL_THERE * sample.strength for sample in clear)
+    if agreeing <= EVER_AGREES * len(clear):  # then it is the comb that misleads
         return reporting, True
-    return [sample for sample, wrong in zip(reporting, stale, strict=True) if not wrong], True
+    return [s for s in reporting if s.strength <= CLEAR_COMB_DB or s.support >= STALE_SUPPORT * s.strength], True
 
 
 def _operating_points(features: Array, log_speeds: Array) -> list[Array]:

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..embedding.layout import Readings
+from ..embedding.layout import BANDS, Readings
 from ..embedding.shot import Shot
 from ..registry.recognition import Match, Recogniser
 from ..signals import Array, Block
-from .checks import SKI_SLOPE, find_problems
+from .checks import SKI_SLOPE, find_problems, is_new_ski_slope
 from .distance import size
 from .gate import Assessment, assess
 from .motor import Channel
 from .samples import Sample, is_idle
-from .speed import comb_near, pitch
+from .speed import FADED, comb_near, pitch
 
 if TYPE_CHECKING:
     from ..embedding.encoder import Encoder
@@ -97,6 +97,8 @@ class Batch:
             judgement.match = None
             if stopped:  # with no vibration left, a sensor's drift is all there is to hear
                 judgement.stopped, judgement.problem, judgement.score = True, None, None
+            elif score > 1 and is_new_ski_slope(found.deviation[row], readings.sway[row], judgement.window.seconds):
+                judgement.problem, judgement.score = SKI_SLOPE, None
             elif judgement.problem is None:
                 judgement.stopped, judgement.score = False, score
                 judgement.shaft_hz, judgement.strangeness = shaft_hz, strangeness
@@ -123,6 +125,14 @@ class Batch:
         features = self.readings.features[row].astype(np.float16)
         seconds = judgement.window.seconds
         return Sample(channel.number, channel.state.clock, seconds, features, *self._pitches[row])
+
+    def is_fading(self, judgement: Judgement) -> bool:
+        """Quieter on the whole, with its shaft harmonics smeared: coasting, whatever rpm says."""
+        baseline = judgement.channel.baseline
+        if not (baseline and judgement.source) or self.readings.combs[judgement.row].max() >= FADED * baseline.comb:
+            return False
+        found, row, _ = judgement.source
+        return bool(np.nansum(np.sign(found.deviation[row, BANDS])) < 0)
 
     def check_running(self, judgement: Judgement) -> None:
         """For a channel with no baseline, where the gate cannot tell."""

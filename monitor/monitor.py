@@ -117,14 +117,14 @@ class Monitor:
             moment = Moment(
                 motor, window, step, now, self.knowledge, self.ledger.alerts, results.events
             )
-            self._alert(moment, sensor, judgements, verdict)
+            self._alert(moment, sensor, judgements, verdict, batch)
             for judgement in judgements:
                 self._learn(moment, sensor, judgement, batch)
         eventful = len(results.events) > events_before
         report(motor, sensor, verdict, now, eventful, self.learner, self.ledger.rest)
 
     def _alert(
-        self, moment: Moment, sensor: Sensor, judgements: list[Judgement], verdict: Verdict
+        self, moment: Moment, sensor: Sensor, judgements: list[Judgement], verdict: Verdict, batch: Batch
     ) -> None:
         motor, state, window = moment.motor.state, sensor.state, moment.window
         if motor.condition or motor.severity:
@@ -144,7 +144,8 @@ class Monitor:
             weigh_zone(moment, state, verdict.velocity, axis, steady)
         for judgement in judgements:
             if judgement.score is not None:
-                weigh(moment, judgement, steady, self._look)
+                fading = judgement.score > 1 and batch.is_fading(judgement)
+                weigh(moment, judgement, steady and not fading, self._look)
 
     def _learn(self, moment: Moment, sensor: Sensor, judgement: Judgement, batch: Batch) -> None:
         if judgement.problem or judgement.stopped:

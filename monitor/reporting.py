@@ -23,15 +23,15 @@ _ACTIVITIES: dict[State, Activity] = {
 
 def summarise(motor: Motor, learner: Learner) -> Summary:
     alarm: Status | None = None
-    fault = None
+    fault = alert = None
     condition, severity = motor.state.condition, motor.state.severity
     if condition and not condition.alert.cleared and condition.outcome != "normal":
         fault = condition.faults[-1] if condition.faults else None
-        alarm = "known" if fault else "novel"
+        alarm, alert = "known" if fault else "novel", (condition.alert.id, condition.alert.revision)
     if severity and not severity.alert.cleared:
         alarm = "severity"
     return Summary(
-        motor.name, alarm, fault, [_of_sensor(s, learner) for s in motor.sensors.values()]
+        motor.name, alarm, fault, [_of_sensor(s, learner) for s in motor.sensors.values()], alert
     )
 
 

@@ -7,7 +7,8 @@ import msgspec
 
 from ..registry.codec import decode, encode
 from ..registry.errors import Refused
-from ..registry.records import MotorSettings
+from ..registry.knowledge import Knowledge
+from ..registry.records import MotorSettings, Resolution
 from ..registry.store import Store, Writes
 
 EVERY = 60.0
@@ -43,6 +44,16 @@ class Summary(msgspec.Struct, array_like=True, gc=False):
     alarm: Status | None  # what its worst live alert is about
     fault: str | None
     sensors: list[SensorSummary]
+    alert: tuple[str, int] | None = None  # its condition's, with the revision
+
+    def as_labelled(self, knowledge: Knowledge) -> "Summary":
+        """A label shows at once, and not only when the motor is next heard from."""
+        label = self.alert and knowledge.table(Resolution).get(self.alert[0])
+        if not (self.alert and label and label.revision >= self.alert[1]) or self.alarm == "severity":
+            return self
+        if label.outcome == "undetermined":
+            return self
+        return msgspec.structs.replace(self, alarm="known" if label.fault else None, fault=label.fault)
 
     def status(self, now: float) -> Status:
         """Silence is found here, by the reader, so that it shows even when the worker is dead."""

@@ -56,15 +56,11 @@ def find_clock(names: Sequence[str], heads: Sequence[Array]) -> tuple[Clock | No
     clock, counting = None, set()
     for number, (name, head) in enumerate(zip(names, heads, strict=True)):
         title = heading(name)
-        rising = (
-            len(head) > 2
-            and head[-1] > head[0]
-            and np.mean(np.diff(head.astype(float)) >= 0) > 0.999
-        )
+        never_falls = len(head) > 2 and np.mean(np.diff(head.astype(float)) >= 0) > 0.99
+        rising = never_falls and head[-1] > head[0]
         named = name.endswith("(time, s)") or _TIME_NAME.fullmatch(title)
-        if not (
-            rising or name.endswith("(time, s)") or (named and title != "t" and len(names) > 1)
-        ):
+        # A name alone is not enough: signals are often called something like DE_time.
+        if not (rising or name.endswith("(time, s)") or (named and never_falls)):
             continue
         if not named and len(head) < 32 and np.ptp(np.diff(head)) > 1e-6 * np.ptp(head):
             continue  # so few values may rise by chance

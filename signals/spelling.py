@@ -59,7 +59,7 @@ def parse_time(text: str) -> float:
     year_first = re.match(r"\d{4}", text) is not None
     try:
         readings = {
-            dates.parse(text, datetime(1970, 1, 1), dayfirst=day_first and not year_first)
+            dates.parse(text, default=datetime(1970, 1, 1), dayfirst=day_first and not year_first)
             for day_first in (True, False)
         }
     except (ValueError, OverflowError):

@@ -12,6 +12,8 @@ from judder.evaluation.rig import JUDDER
 from judder.monitor import Monitor, Policy
 from judder.registry import Registry
 from judder.signals import Duty, SimulatedMotor
+from judder.stream import wire
+from judder.stream.http_sender import CONTENT_TYPE, pack
 
 QUICK = Policy(learn_windows=20, settle_seconds=0)
 
@@ -77,3 +79,27 @@ def read_topic(kafka, name, until, seconds=60):
             assert time.monotonic() < deadline, f"{name} has only {len(found)} messages"
             found += [json.loads(r.value) for records in consumer.poll(200).values() for r in records]
     return found
+
+
+class WebPlant:
+    """Simulated motors in front of a console."""
+
+    def __init__(self, client):
+        self.client, self.motors = client, {}
+
+    def run(self, name, count, condition="normal"):
+        motor = self.motors.setdefault(name, SimulatedMotor(name, start=time.time() - 300))
+        body = pack([wire.encode(block) for block in motor.blocks(count, Duty(condition=condition))])
+        return self.client.post("/api/v1/signal", content=body, headers={"Content-Type": CONTENT_TYPE}).raise_for_status().json()
+
+    def alert(self, name, condition):
+        self.run(name, 21)
+        return self.run(name, 10, condition)["alerts"][0]["alert"]
+
+    def get(self, path, **query):
+        return self.client.get(f"/api/v1/{path}", params=query).raise_for_status().json()
+
+    def post(self, path, status=200, method="POST", **body):
+        response = self.client.request(method, f"/api/v1/{path}", json=body)
+        assert response.status_code == status, response.text
+        return response.json()

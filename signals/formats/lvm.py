@@ -4,6 +4,7 @@ import lvm_read
 import numpy as np
 
 from ..errors import BadSignal
+from ..spelling import encoding_of
 from .table import Column, Table
 
 MAX_BYTES = 200 * 2**20  # its library holds every number as a Python object
@@ -12,8 +13,11 @@ MAX_BYTES = 200 * 2**20  # its library holds every number as a Python object
 def read(path: Path) -> Table:
     if path.stat().st_size > MAX_BYTES:
         raise BadSignal("this format is read whole, so its limit is 200 MB: use TDMS")
-    # Left to itself, the library loads any pickle that lies beside the file.
-    file = lvm_read.read(str(path), read_from_pickle=False, dump_file=False)
+    with path.open("rb") as raw:
+        encoding = encoding_of(raw.read(4096))
+    # Not lvm_read.read, which loads any pickle that lies beside the file, whatever it is told.
+    lines = path.read_text(encoding, "replace").splitlines(keepends=True)
+    file = lvm_read.read_lines(lines, "," if any(x.startswith("Separator,") for x in lines[:20]) else "\t")
     segments = [file[n] for n in range(file["Segments"]) if len(file[n].get("data", ()))]
     if not segments:
         raise BadSignal("it holds no signal")

@@ -1,0 +1,104 @@
+import csv
+import io
+import time
+
+import pytest
+import soundfile
+
+from judder.signals import SimulatedMotor
+from judder.stream import wire
+
+
+def test_the_loop_over_http(web):
+    alert = web.alert("line 1/pump #3", "faulty_bearing")
+    web.run("fan", 21)
+    assert [(m["id"], m["status"]) for m in web.get("motors")["items"]] == [("line 1/pump #3", "novel"), ("fan", "normal")]
+    assert web.get("motors/line 1%2Fpump %233")["sensors"][0]["operating_points"] == 1
+    assert {name for name, figure in web.get(f"alerts/{alert}/evidence").items() if figure["data"]} == {"spectrum", "envelope", "waveform", "trend"}
+    assert soundfile.info(io.BytesIO(web.client.get(f"/api/v1/alerts/{alert}/sound.wav").content)).duration == 10
+
+    change = web.post(f"alerts/{alert}/label", outcome="fault", name="outer race", revision=1, note="heard it")
+    assert "local has already labelled" in web.post(f"alerts/{alert}/label", 409, outcome="normal")["detail"]
+    assert web.run("fan", 1, "faulty_bearing")["verdicts"][0]["label"] == "outer race"
+    assert web.get("faults")["items"][0]["seen_on"] == {"line 1/pump #3": 1}
+    assert web.get("history", limit=1)["items"][0]["note"] == "heard it"
+    web.post(f"history/{change['version']}/undo")
+    assert [alert["status"] for group in web.get("candidates")["items"] for alert in group["alerts"]] == ["open"]
+
+
+def test_a_retry_with_its_key_is_not_a_conflict(web):
+    url = f"/api/v1/alerts/{web.alert('a', 'unbalance')}/label"
+    first, second = (web.client.post(url, json={"outcome": "normal"}, headers={"Idempotency-Key": "1"}) for _ in range(2))
+    assert first.status_code == second.status_code == 200 and first.json() == second.json()
+
+
+def test_a_doubtful_label_can_be_forced_and_counts_against_accuracy(web):
+    web.post(f"alerts/{web.alert('a', 'unbalance')}/label", outcome="fault", name="unbalance")
+    url = f"alerts/{web.alert('b', 'unbalance')}/label"
+    assert web.post(url, 422, outcome="fault", name="loose foot")["can_force"]
+    web.post(url, outcome="fault", name="loose foot", force=True)
+    web.post("motors/a/misses", name="unbalance")
+    metrics = web.client.get("/metrics").text
+    for fault, result in (("unbalance", "right"), ("unbalance", "missed"), ("loose foot", "misnamed")):
+        assert f'judder_labels{{fault="{fault}",result="{result}"}} 1.0' in metrics
+    assert "judder_accuracy_ratio 0.333" in metrics
+
+
+def test_lists_are_searched_and_paged(web):
+    for number in range(5):
+        web.run(f"pump-{number}", 1)
+    web.post("motors/pump-3", method="PATCH", area="Kiln", machine_class="large-rigid")
+    web.post("motors/pump-0", method="PATCH", retired=True)
+    page = web.get("motors", offset=3, limit=3)
+    assert ([motor["id"] for motor in page["items"]], page["total"]) == (["pump-4", "pump-0"], 5)
+    assert [motor["id"] for motor in web.get("motors", q="KILN pump")["items"]] == ["pump-3"]
+    assert web.get("motors", unprotected=True)["total"] == 3
+    assert web.client.get("/api/v1/motors?limit=9999").status_code == 422
+    assert "/api/v1/signal" in web.get("openapi.json")["paths"]
+
+
+def test_a_motor_is_paused_and_learns_again(web):
+    web.run("a", 21)
+    web.post("motors/a", method="PATCH", paused_until=time.time() + 60)
+    assert not web.run("a", 10, "unbalance")["alerts"]
+    web.post("motors/a", method="PATCH", paused_until=0)
+    web.post("motors/a/relearn")
+    assert web.run("a", 1)["verdicts"][0]["state"] == "learning"
+    web.post("motors/nobody/relearn", 404)
+    assert "rpm -5" in web.post("motors/a", 422, "PATCH", rpm=-5)["detail"]
+
+
+def test_settings_go_through_a_spreadsheet_and_formulas_stay_text(web):
+    web.alert("=1+1", "unbalance")
+    web.post("motors/=1+1", method="PATCH", name="@SUM(A1);=2", rpm=1480.5)
+    for sheet in ("settings.csv", "alerts.csv"):
+        (row,) = csv.DictReader(io.StringIO(web.client.get(f"/api/v1/{sheet}").content.decode("utf-8-sig")))
+        assert (row["motor"], row["name"]) == ("'=1+1", "'@SUM(A1);=2")
+
+    def upload(content, **query):
+        return web.client.post("/api/v1/settings.csv", content=content, params=query).json()
+
+    assert upload(web.client.get("/api/v1/settings.csv").content)["changes"] == {}
+    edited = "Our motors\nMotor;RPM;Machine Class\n'=1+1;1480,5;Medium rigid\nnew;990;\n"
+    wanted = {"=1+1": {"machine_class": "medium-rigid"}, "new": {"rpm": 990}}
+    assert upload(edited, dry_run=True) == {"changes": wanted, "unknown_motors": ["new"], "change": None}
+    assert "row 2 (line 4), column rpm" in upload(edited.replace("990", "slow"))["detail"]
+    assert web.get("motors")["total"] == 1
+    assert upload(edited)["changes"] == wanted
+    assert web.get("motors/new")["status"] == "no_data"
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "cause"),
+    [
+        (b"", 400, "neither a binary block"),
+        (wire.encode(SimulatedMotor("a").block())[:-1], 400, "its header describes"),
+        (wire.encode(SimulatedMotor("a").block(), "label"), 400, "judder teach"),
+        (bytes(9 * 2**20), 413, "larger than"),
+    ],
+    ids=["empty", "truncated", "labelled", "oversized"],
+)
+def test_bad_signal_is_refused_with_the_cause(web, body, status, cause):
+    response = web.client.post("/api/v1/signal", content=body)
+    assert response.status_code == status and cause in response.json()["detail"]
+    assert web.get("motors")["total"] == 0

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+
+from judder.monitor import Monitor, Policy
+from judder.monitor.summary import read_summaries
+from judder.registry import Registry
+from judder.signals import Duty
+from support import Plant, interruptions, states
+
+
+def summary(plant, motor="a"):
+    plant.motor(motor).wait(60)
+    plant.monitor.process([plant.motor(motor).block(Duty(speed=0))])
+    return read_summaries(plant.registry.store, [motor])[0]
+
+
+def without_rpm(block):
+    block.rpm = None
+
+
+@pytest.mark.parametrize("change", [None, without_rpm])
+def test_learning_finds_operating_points_and_says_how_far_it_is(change):
+    plant = Plant(policy=Policy(learn_windows=60, settle_seconds=0))
+    verdicts = [v for speed in (1, 0.6, 0.8) for v in plant.run("a", 20, speed=speed, change=change).verdicts]
+    assert [v.progress for v in verdicts[::30]] == [0, 0.5]
+    assert summary(plant).sensors[0].operating_points == 3
+    assert not summary(plant).concerns
+    for speed in (0.6, 1):
+        plant.run("a", 1, speed=speed, change=change)
+        assert states(plant.run("a", 5, speed=speed, change=change)) == {"normal"}
+        assert states(plant.run("a", 2, "unbalance", speed=speed, change=change)) == {"novel"}
+
+
+@pytest.mark.parametrize("change", [None, without_rpm])
+@pytest.mark.parametrize("neighbour", [0, 1])
+def test_a_stopped_motor_is_not_learned(change, neighbour):
+    plant = Plant()
+    if neighbour and change:  # with no rpm, only the running level tells a neighbour from the motor
+        plant.run("a", 5, change=change)
+        plant.motor("a").wait(60)
+    assert states(plant.run("a", 50, speed=0, neighbour=neighbour, change=change)) == {"stopped"}
+    assert not interruptions(plant.run("a", 40, change=change))
+    assert plant.run("a", 9, speed=0, change=change).verdicts[-1].state == "stopped"
+    assert plant.run("a", 9, change=change).verdicts[-1].state == "normal"
+
+
+def test_a_first_wide_gate_protects_while_the_day_is_learned():
+    plant = Plant(policy=Policy(learn_windows=20, settle_seconds=300)).commission("a", "b")
+    assert plant.alert("b", "faulty_bearing").kind == "novel"
+    wide = np.median([v.score for v in plant.run("a", 100, load=0.4).verdicts])
+    assert not summary(plant).sensors[0].settled
+    plant.run("a", 200, load=1)
+    assert summary(plant).sensors[0].settled
+    plant.run("a", 2, load=0.4)
+    assert wide < np.median([v.score for v in plant.run("a", 20, load=0.4).verdicts]) < 1
+    plant.run("b", 400, "faulty_bearing")
+    assert states(plant.run("b", 3, "faulty_bearing")) == {"novel"}
+
+
+def test_learning_carries_on_after_a_restart(place):
+    plant = Plant(place)
+    plant.run("a", 12)
+    plant.monitor = Monitor(Registry(place), plant.monitor.policy)
+    assert [v.state for v in plant.run("a", 10).verdicts] == ["learning"] * 8 + ["normal"] * 2
+
+
+def test_a_worn_baseline_is_flagged():
+    plant = Plant()
+    plant.run("a", 21, "faulty_bearing", severity=0.3)
+    assert summary(plant).concerns == ["impacts at 3.6x shaft speed, as from a worn bearing"]
+    for step in range(21):
+        plant.run("b", 1, "inner_race", severity=0.02 * 1.15**step, change=without_rpm)
+    assert "while it was learned" in summary(plant, "b").concerns[0]
+
+
+@pytest.mark.parametrize(("after", "concerns"), [("normal", []), ("misalignment", ["rougher than the baseline that it replaces"])])
+def test_a_repair_learns_again_and_flags_a_worse_baseline(after, concerns):
+    plant = Plant().commission("a")
+    plant.registry.label(plant.alert("a", "unbalance").id, "repaired")
+    assert states(plant.run("a", 20, after)) == {"learning"}
+    assert states(plant.run("a", 5, after)) == {"normal"}
+    assert summary(plant).concerns == concerns
+
+
+def test_undoing_a_repair_brings_the_baseline_and_the_alert_back():
+    plant = Plant().commission("a")
+    alert = plant.alert("a", "unbalance")
+    entry = plant.registry.label(alert.id, "repaired")
+    plant.run("a", 25, "unbalance")
+    plant.registry.undo(entry.version)
+    results = plant.run("a", 10, "unbalance")
+    assert states(results) == {"novel"} and not interruptions(results)
+    (back,) = plant.registry.alerts.page(inbox=True)
+    assert (back.id, back.status(plant.registry.log.knowledge)) == (alert.id, "open")
+
+
+@pytest.mark.parametrize("settle_seconds", [0, 86_400])
+def test_a_slow_fault_shows_as_drift_and_is_never_absorbed(settle_seconds):
+    plant = Plant(policy=Policy(learn_windows=40, settle_seconds=settle_seconds)).commission("a")
+    drifts, alerts = [], []
+    for step in range(12):
+        alerts += interruptions(plant.run("a", 50, "unbalance", severity=0.006 * 1.6**step))
+        drifts.append(summary(plant).sensors[0])
+    assert drifts[0].drift < 0.1 and drifts[-1].drift > 0.5 and drifts[-1].drift_per_day > 0
+    assert alerts[0].event == "opened"
