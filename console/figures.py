@@ -85,7 +85,16 @@ def trend(points: Sequence[TrendPoint], field: str = "score", dated: bool = True
     figure = _figure(title, lines, "" if dated else "hours", unit, "date" if dated else "linear")
     figure["layout"]["yaxis"]["rangemode"] = "tozero"
     if field in titles:
-        gate = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 1, "y1": 1, "line": NORMAL, "label": {"text": "gate", "textposition": "start"}}
+        gate = {
+            "type": "line",
+            "xref": "paper",
+            "x0": 0,
+            "x1": 1,
+            "y0": 1,
+            "y1": 1,
+            "line": NORMAL,
+            "label": {"text": "gate", "textposition": "start"},
+        }
         figure["layout"]["shapes"] = [gate]
     return figure
 

@@ -28,7 +28,7 @@ class CnnEncoder(Encoder):
 
     def __init__(self) -> None:
         super().__init__()
-        # The paper scales its signals to [-1, 1]. Training sets this to do the same.
+        # The paper scales its signals to [-1, 1]. This does the same for the training set.
         self.register_buffer("scale", torch.ones(()))
         layers: list[nn.Module] = []
         for before, after in pairwise(CHANNELS):
@@ -41,6 +41,12 @@ class CnnEncoder(Encoder):
         self.layers = nn.Sequential(
             *layers, nn.Flatten(), nn.Linear(CHANNELS[-1] * length, self.size)
         )
+
+    @classmethod
+    def scaled_for(cls, samples: Array) -> "CnnEncoder":
+        encoder = cls()
+        encoder.scale /= float(np.abs(samples).max())
+        return encoder
 
     def forward(self, samples: Tensor) -> Tensor:
         return self.layers(((samples - samples.mean(1, keepdim=True)) * self.scale)[:, None])

@@ -93,7 +93,13 @@ class SpectralEncoder(Encoder):
         smoothing = torch.tensor(moving_mean(len(BAND_HZ), reach=15), dtype=torch.float32)
         self.register_buffer("smoothing", smoothing, persistent=False)
 
-    def forward(self, deviation: Tensor, spread: Tensor) -> Tensor:
+    def forward(self, shapes: Tensor) -> Tensor:
+        return shapes * self.weights
+
+    def shapes(self, shots: Sequence[Shot]) -> Tensor:
+        """What the learned weights apply to."""
+        columns = np.array([(shot.deviation, shot.spread) for shot in shots], np.float32)
+        deviation, spread = torch.from_numpy(columns).to(self.device).unbind(1)
         # Overall loudness and slope say how bad a fault is and where the sensor sits, more than
         # which fault it is.
         bands, orders = deviation[:, BANDS], deviation[:, ORDERS]
@@ -103,12 +109,11 @@ class SpectralEncoder(Encoder):
             orders - 0.75 * orders.nanmedian(1, keepdim=True).values,
             (deviation[:, ENVELOPE] - 0.7).clamp(min=0),
         ]
-        return torch.cat(shape, 1) * self.weights / spread**0.6
+        return torch.cat(shape, 1) / spread**0.6
 
     @torch.inference_mode()
     def embed(self, shots: Sequence[Shot]) -> Array:
-        columns = np.array([(shot.deviation, shot.spread) for shot in shots], np.float32)
-        return self(*torch.from_numpy(columns).to(self.device).unbind(1)).cpu().numpy()
+        return self(self.shapes(shots)).cpu().numpy()
 
 
 @lru_cache(maxsize=32)

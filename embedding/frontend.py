@@ -13,6 +13,8 @@ from .layout import BAND_EDGES, ENVELOPE_EDGES, SHAFT_ORDERS, SPEEDS
 USABLE = 0.42  # of the sample rate: anti-alias filters bend the rest
 ENVELOPE_HZ = (1000, 8400)  # where impacts ring a housing
 BAND_OVERLAP = 0.25  # so that a tone does not jump from band to band as slip changes
+# A long window suffers most from leakage, and a short one from noise, so it keeps more of itself.
+SHORT_SECONDS, SHORT_TAPER = 0.08, 0.25
 COMB_STEP_HZ, COMB_HARMONICS = 2.0, 8
 TINY = 1e-30
 
@@ -47,9 +49,10 @@ class FrontEnd(nn.Module):
         highs = [BAND_EDGES[1:] + BAND_OVERLAP * widths, comb_hz + COMB_STEP_HZ / 2, [3, rate]]
         iso_hz = hz[: int(1000 / bin_hz) + 1]
         iso = np.clip((iso_hz - 10) / bin_hz + 1.5, 0, 1) * (iso_hz > 0)
+        taper = _taper(frames, SHORT_TAPER if frames / rate < SHORT_SECONDS else 1)
         constants = {
             # Scaled so that the spectrum's squares add up to the signal's mean square.
-            "taper": np.hanning(frames + 1)[:-1] * math.sqrt(16 / 3) / frames,
+            "taper": taper * math.sqrt(2 / frames / (taper**2).sum()),
             "slope": 2 * np.pi * hz,
             "spans": np.stack([np.concatenate(lows), np.concatenate(highs)]) / bin_hz,
             "band_widths": np.where(heard, widths * (1 + 2 * BAND_OVERLAP), np.nan),
@@ -134,6 +137,12 @@ class _RunningSum:
 
     def between(self, low: Tensor, high: Tensor) -> Tensor:
         return (self.up_to(high) - self.up_to(low)).float().clamp_(min=0)
+
+
+def _taper(frames: int, share: float) -> Array:
+    """A Tukey window, which for a share of 1 is Hann's."""
+    from_edge = np.minimum(np.arange(frames), frames - np.arange(frames)) / frames
+    return np.sin(np.pi * np.minimum(from_edge / share, 0.5)) ** 2
 
 
 def _squared(spectrum: Tensor) -> Tensor:

@@ -38,7 +38,9 @@ def find_problems(windows: Sequence[Block], readings: Readings) -> dict[int, str
 def is_new_ski_slope(deviation: Array, sway: float, seconds: float) -> bool:
     """Too small to swamp the signal, but the very lowest bands have risen most."""
     lowest, rest = deviation[:2].mean(), np.fmax.reduce(deviation[2 : BANDS.stop])
-    return bool(sway > SKI_SLOPE_SHARE / 20 and seconds >= SKI_SLOPE_SECONDS and lowest > max(rest - 6, 10))
+    return bool(
+        sway > SKI_SLOPE_SHARE / 20 and seconds >= SKI_SLOPE_SECONDS and lowest > max(rest - 6, 10)
+    )
 
 
 def is_quantisation_noise(samples: Array) -> bool:

@@ -100,7 +100,11 @@ def _with_true_speeds(samples: Sequence[Sample]) -> tuple[list[Sample], bool]:
     agreeing = sum(sample.support >= STILL_THERE * sample.strength for sample in clear)
     if agreeing <= EVER_AGREES * len(clear):  # then it is the comb that misleads
         return reporting, True
-    return [s for s in reporting if s.strength <= CLEAR_COMB_DB or s.support >= STALE_SUPPORT * s.strength], True
+    return [
+        s
+        for s in reporting
+        if s.strength <= CLEAR_COMB_DB or s.support >= STALE_SUPPORT * s.strength
+    ], True
 
 
 def _operating_points(features: Array, log_speeds: Array) -> list[Array]:

@@ -97,7 +97,9 @@ class Batch:
             judgement.match = None
             if stopped:  # with no vibration left, a sensor's drift is all there is to hear
                 judgement.stopped, judgement.problem, judgement.score = True, None, None
-            elif score > 1 and is_new_ski_slope(found.deviation[row], readings.sway[row], judgement.window.seconds):
+            elif score > 1 and is_new_ski_slope(
+                found.deviation[row], readings.sway[row], judgement.window.seconds
+            ):
                 judgement.problem, judgement.score = SKI_SLOPE, None
             elif judgement.problem is None:
                 judgement.stopped, judgement.score = False, score
@@ -129,7 +131,10 @@ class Batch:
     def is_fading(self, judgement: Judgement) -> bool:
         """Quieter on the whole, with its shaft harmonics smeared: coasting, whatever rpm says."""
         baseline = judgement.channel.baseline
-        if not (baseline and judgement.source) or self.readings.combs[judgement.row].max() >= FADED * baseline.comb:
+        if (
+            not (baseline and judgement.source)
+            or self.readings.combs[judgement.row].max() >= FADED * baseline.comb
+        ):
             return False
         found, row, _ = judgement.source
         return bool(np.nansum(np.sign(found.deviation[row, BANDS])) < 0)

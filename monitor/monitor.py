@@ -124,7 +124,12 @@ class Monitor:
         report(motor, sensor, verdict, now, eventful, self.learner, self.ledger.rest)
 
     def _alert(
-        self, moment: Moment, sensor: Sensor, judgements: list[Judgement], verdict: Verdict, batch: Batch
+        self,
+        moment: Moment,
+        sensor: Sensor,
+        judgements: list[Judgement],
+        verdict: Verdict,
+        batch: Batch,
     ) -> None:
         motor, state, window = moment.motor.state, sensor.state, moment.window
         if motor.condition or motor.severity:

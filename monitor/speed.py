@@ -57,17 +57,23 @@ def shaft_speeds(
     return speeds, trusted
 
 
-def _is_stale(readings: Readings, strength: Array, heard: Array, learned_hz: Array, healthy_comb: Array) -> Array:
+def _is_stale(
+    readings: Readings, strength: Array, heard: Array, learned_hz: Array, healthy_comb: Array
+) -> Array:
     """Whether the harmonics of the reported speed are missing, and another speed's are plain."""
     reported = readings.shaft_hz
     support = comb_near(readings.combs, reported[:, None])[0][:, 0]
-    doubtful = (strength > CLEAR_COMB_DB) & (support < STILL_THERE * strength) & (reported <= SPEEDS[-1])
+    doubtful = (
+        (strength > CLEAR_COMB_DB) & (support < STILL_THERE * strength) & (reported <= SPEEDS[-1])
+    )
     if not doubtful.any():
         return doubtful
     # A comb far above the reported speed is a bearing's, unless the motor is known to run there,
     # or the report is of no speed that it runs at.
     usual = _is_learned(heard, learned_hz) | ~_is_learned(reported, learned_hz)
-    possible = (heard < BEARING_RATIO * reported) | (usual & (heard < 1.3 * np.fmax.reduce(learned_hz, 1)))
+    possible = (heard < BEARING_RATIO * reported) | (
+        usual & (heard < 1.3 * np.fmax.reduce(learned_hz, 1))
+    )
     # At half the reported speed, every other harmonic still supports it; but more faintly.
     halved = (heard < 0.6 * reported) & (support < 0.7 * healthy_comb)
     return doubtful & (halved | (possible & (support < STALE_SUPPORT * strength)))

@@ -49,11 +49,16 @@ class Summary(msgspec.Struct, array_like=True, gc=False):
     def as_labelled(self, knowledge: Knowledge) -> "Summary":
         """A label shows at once, and not only when the motor is next heard from."""
         label = self.alert and knowledge.table(Resolution).get(self.alert[0])
-        if not (self.alert and label and label.revision >= self.alert[1]) or self.alarm == "severity":
+        if (
+            not (self.alert and label and label.revision >= self.alert[1])
+            or self.alarm == "severity"
+        ):
             return self
         if label.outcome == "undetermined":
             return self
-        return msgspec.structs.replace(self, alarm="known" if label.fault else None, fault=label.fault)
+        return msgspec.structs.replace(
+            self, alarm="known" if label.fault else None, fault=label.fault
+        )
 
     def status(self, now: float) -> Status:
         """Silence is found here, by the reader, so that it shows even when the worker is dead."""

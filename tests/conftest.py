@@ -12,7 +12,14 @@ from judder.evaluation.rig import JudderProcess, KafkaServer, Missing, RedisServ
 from judder.registry import open_store
 from judder.stream import Kafka
 
-settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
 settings.load_profile("quick")
 
 
@@ -67,7 +74,11 @@ def redis_server(tmp_path):
 
 @pytest.fixture(params=["sqlite", "redis"])
 def place(request, tmp_path):
-    return tmp_path / "data" if request.param == "sqlite" else request.getfixturevalue("redis_server").url
+    return (
+        tmp_path / "data"
+        if request.param == "sqlite"
+        else request.getfixturevalue("redis_server").url
+    )
 
 
 @pytest.fixture
@@ -85,7 +96,13 @@ def stack():
 
 @pytest.fixture
 def fleet_settings(kafka, redis_server):
-    return {"kafka": kafka.brokers, "topic_prefix": kafka.prefix, "redis": redis_server.url, "learn_windows": 20, "settle_hours": 0}
+    return {
+        "kafka": kafka.brokers,
+        "topic_prefix": kafka.prefix,
+        "redis": redis_server.url,
+        "learn_windows": 20,
+        "settle_hours": 0,
+    }
 
 
 @pytest.fixture

@@ -34,12 +34,16 @@ class Plant:
     def commission(self, *names, **options):
         for name in names:
             self.motor(name, **options)
-            assert self.run(name, self.monitor.policy.learn_windows + 1).verdicts[-1].state == "normal"
+            assert (
+                self.run(name, self.monitor.policy.learn_windows + 1).verdicts[-1].state == "normal"
+            )
         return self
 
     def run(self, name, count, condition="normal", change=None, **duty):
         blocks = self.motor(name).blocks(count, replace(Duty(**duty), condition=condition))
-        return self.monitor.process([change(block) or block if change else block for block in blocks])
+        return self.monitor.process(
+            [change(block) or block if change else block for block in blocks]
+        )
 
     def alert(self, name, condition, count=10, **duty):
         (event,) = interruptions(self.run(name, count, condition, **duty))
@@ -65,7 +69,15 @@ def happenings(results):
 def judder(*arguments, status=0, cwd=None, text=None, **variables):
     own = {name: value for name, value in os.environ.items() if not name.startswith("JUDDER_")}
     own |= {f"JUDDER_{name.upper()}": str(value) for name, value in variables.items()}
-    done = subprocess.run([*JUDDER, *map(str, arguments)], capture_output=True, text=True, env=own, cwd=cwd, input=text, timeout=300)
+    done = subprocess.run(
+        [*JUDDER, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env=own,
+        cwd=cwd,
+        input=text,
+        timeout=300,
+    )
     assert done.returncode == status, done.stderr
     return done
 
@@ -77,7 +89,9 @@ def read_topic(kafka, name, until, seconds=60):
         consumer.assign([TopicPartition(topic, n) for n in consumer.partitions_for_topic(topic)])
         while not until(found):
             assert time.monotonic() < deadline, f"{name} has only {len(found)} messages"
-            found += [json.loads(r.value) for records in consumer.poll(200).values() for r in records]
+            found += [
+                json.loads(r.value) for records in consumer.poll(200).values() for r in records
+            ]
     return found
 
 
@@ -89,8 +103,14 @@ class WebPlant:
 
     def run(self, name, count, condition="normal"):
         motor = self.motors.setdefault(name, SimulatedMotor(name, start=time.time() - 300))
-        body = pack([wire.encode(block) for block in motor.blocks(count, Duty(condition=condition))])
-        return self.client.post("/api/v1/signal", content=body, headers={"Content-Type": CONTENT_TYPE}).raise_for_status().json()
+        body = pack(
+            [wire.encode(block) for block in motor.blocks(count, Duty(condition=condition))]
+        )
+        return (
+            self.client.post("/api/v1/signal", content=body, headers={"Content-Type": CONTENT_TYPE})
+            .raise_for_status()
+            .json()
+        )
 
     def alert(self, name, condition):
         self.run(name, 21)

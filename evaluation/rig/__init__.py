@@ -3,4 +3,14 @@
 from .process import JUDDER, JudderProcess, Missing, Process, free_port, program, wait_for
 from .servers import KafkaServer, RedisServer
 
-__all__ = ["JUDDER", "JudderProcess", "KafkaServer", "Missing", "Process", "RedisServer", "free_port", "program", "wait_for"]
+__all__ = [
+    "JUDDER",
+    "JudderProcess",
+    "KafkaServer",
+    "Missing",
+    "Process",
+    "RedisServer",
+    "free_port",
+    "program",
+    "wait_for",
+]

@@ -33,7 +33,9 @@ def free_port() -> int:
         return listener.getsockname()[1]
 
 
-def wait_for(what: str, check: Callable[[], T | None], seconds: float = 60, every: float = 0.1) -> T:
+def wait_for(
+    what: str, check: Callable[[], T | None], seconds: float = 60, every: float = 0.1
+) -> T:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with suppress(OSError):
@@ -57,7 +59,10 @@ class Process:
     """A child that can be stopped, killed and started again, with its output in a file."""
 
     def __init__(
-        self, command: Sequence[object], log: Path, port: int | None = None,
+        self,
+        command: Sequence[object],
+        log: Path,
+        port: int | None = None,
         variables: Mapping[str, str] | None = None,
     ) -> None:
         self.command, self.log, self.port = [str(word) for word in command], log, port
@@ -69,7 +74,11 @@ class Process:
         self.log.parent.mkdir(parents=True, exist_ok=True)
         with self.log.open("ab") as log:
             self.child = subprocess.Popen(
-                self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=self.variables,
+                self.command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=self.variables,
                 cwd=self.log.parent,
             )
         if wait and self.port:
@@ -126,7 +135,9 @@ class Process:
 class JudderProcess(Process):
     """`judder worker` or `judder serve`, on a free port."""
 
-    def __init__(self, command: str, log: Path, launcher: Sequence[str] = JUDDER, **settings: object) -> None:
+    def __init__(
+        self, command: str, log: Path, launcher: Sequence[str] = JUDDER, **settings: object
+    ) -> None:
         port = free_port()
         settings["metrics_port" if command == "worker" else "port"] = port
         variables = {f"JUDDER_{name.upper()}": str(value) for name, value in settings.items()}

@@ -13,10 +13,20 @@ _CLUSTER = "anVkZGVyLXRlc3QtcmlnAA"
 
 def kafka_jars() -> Path:
     """Fetched once, with Maven."""
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "judder" / "kafka-4.2.1"
+    folder = (
+        Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "judder" / "kafka-4.2.1"
+    )
     if not (folder / "complete").exists():
         pom = Path(__file__).with_name("pom.xml")
-        fetch = [program("mvn"), "-q", "-B", "-f", pom, "dependency:copy-dependencies", f"-DoutputDirectory={folder}"]
+        fetch = [
+            program("mvn"),
+            "-q",
+            "-B",
+            "-f",
+            pom,
+            "dependency:copy-dependencies",
+            f"-DoutputDirectory={folder}",
+        ]
         done = subprocess.run(fetch, capture_output=True, text=True, check=False)
         if done.returncode:
             raise Missing(f"Maven could not fetch Kafka: {done.stdout[-300:]}")
@@ -25,12 +35,16 @@ def kafka_jars() -> Path:
 
 
 class KafkaServer(Process):
-    def __init__(self, folder: Path, secured: Mapping[str, str] | None = None, scram: str = "") -> None:
+    def __init__(
+        self, folder: Path, secured: Mapping[str, str] | None = None, scram: str = ""
+    ) -> None:
         """`secured` adds properties for a second listener, SASL_SSL on `secure_port`."""
         java = [program("java"), "-Xmx768m", "-XX:+UseSerialGC", "-cp", f"{kafka_jars()}/*"]
         port, controller, self.secure_port = free_port(), free_port(), free_port()
         self.address = f"127.0.0.1:{port}"
-        listeners = f"PLAINTEXT://{self.address}" + (f",SASL_SSL://localhost:{self.secure_port}" if secured else "")
+        listeners = f"PLAINTEXT://{self.address}" + (
+            f",SASL_SSL://localhost:{self.secure_port}" if secured else ""
+        )
         properties = {
             "node.id": 1,
             "process.roles": "broker,controller",
@@ -50,8 +64,17 @@ class KafkaServer(Process):
         folder.mkdir(parents=True, exist_ok=True)
         config = folder / "server.properties"
         config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
-        format_storage = ["kafka.tools.StorageTool", "format", f"--cluster-id={_CLUSTER}", f"--config={config}"]
-        subprocess.run([*java, *format_storage, *(["--add-scram", scram] if scram else [])], check=True, capture_output=True)
+        format_storage = [
+            "kafka.tools.StorageTool",
+            "format",
+            f"--cluster-id={_CLUSTER}",
+            f"--config={config}",
+        ]
+        subprocess.run(
+            [*java, *format_storage, *(["--add-scram", scram] if scram else [])],
+            check=True,
+            capture_output=True,
+        )
         super().__init__([*java, "kafka.Kafka", config], folder / "kafka.log", port)
 
 
@@ -62,7 +85,17 @@ class RedisServer(Process):
         port = free_port()
         self.folder, self.url = folder, f"redis://127.0.0.1:{port}"
         durable = ["--appendonly", "yes", "--appendfsync", "always", "--save", ""]
-        command = [program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--dir", folder, *durable, *extra]
+        command = [
+            program("redis-server"),
+            "--bind",
+            "127.0.0.1",
+            "--port",
+            port,
+            "--dir",
+            folder,
+            *durable,
+            *extra,
+        ]
         super().__init__(command, folder / "redis.log", port)
 
     def _is_up(self) -> bool:

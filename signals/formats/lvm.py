@@ -17,7 +17,9 @@ def read(path: Path) -> Table:
         encoding = encoding_of(raw.read(4096))
     # Not lvm_read.read, which loads any pickle that lies beside the file, whatever it is told.
     lines = path.read_text(encoding, "replace").splitlines(keepends=True)
-    file = lvm_read.read_lines(lines, "," if any(x.startswith("Separator,") for x in lines[:20]) else "\t")
+    file = lvm_read.read_lines(
+        lines, "," if any(x.startswith("Separator,") for x in lines[:20]) else "\t"
+    )
     segments = [file[n] for n in range(file["Segments"]) if len(file[n].get("data", ()))]
     if not segments:
         raise BadSignal("it holds no signal")

@@ -41,12 +41,21 @@ def test_other_sites_are_refused_on_loopback_too_but_may_link_here(web, method, 
 
 
 def test_a_body_that_declares_no_length_is_limited_too(web):
-    assert web.client.post("/api/v1/labels", content=(b" " * 2**16 for _ in range(5))).status_code == 413
+    assert (
+        web.client.post("/api/v1/labels", content=(b" " * 2**16 for _ in range(5))).status_code
+        == 413
+    )
 
 
 @pytest.mark.parametrize(
     ("role", "allowed"),
-    [("viewer", {"read"}), ("operator", {"read", "label"}), ("ingest", {"send"}), ("admin", {"read", "label", "send", "merge"}), (None, set())],
+    [
+        ("viewer", {"read"}),
+        ("operator", {"read", "label"}),
+        ("ingest", {"send"}),
+        ("admin", {"read", "label", "send", "merge"}),
+        (None, set()),
+    ],
 )
 def test_roles(web, accounts, role, allowed):
     accounts.set_user("boss", "admin", PASSWORD)
@@ -57,27 +66,46 @@ def test_roles(web, accounts, role, allowed):
         "send": ("POST", "/api/v1/signal"),
         "merge": ("POST", "/api/v1/faults/x/merge"),
     }
-    statuses = {name: web.client.request(*r, headers=headers, json={"into": "y"}).status_code for name, r in requests.items()}
+    statuses = {
+        name: web.client.request(*r, headers=headers, json={"into": "y"}).status_code
+        for name, r in requests.items()
+    }
     assert {name for name, status in statuses.items() if status not in (401, 403)} == allowed
 
 
 def test_every_route_but_the_public_ones_needs_credentials(web, accounts):
     paths = web.get("openapi.json")["paths"]
     accounts.set_user("boss", "admin", PASSWORD)
-    unguarded = {path for path, methods in paths.items() for m in methods if web.client.request(m, path).status_code != 401}
+    unguarded = {
+        path
+        for path, methods in paths.items()
+        for m in methods
+        if web.client.request(m, path).status_code != 401
+    }
     assert unguarded == {"/api/v1/session", "/healthz", "/readyz"}
     assert web.client.get("/inbox").headers["location"] == "/login?next=/inbox"
 
 
-def test_a_session_lasts_until_logout_or_a_new_password_and_nothing_is_stored_plain(console, web, accounts):
+def test_a_session_lasts_until_logout_or_a_new_password_and_nothing_is_stored_plain(
+    console, web, accounts
+):
     accounts.set_user("shift", "operator", PASSWORD)
     token = accounts.add_token("gateway", "ingest")
-    for end in (lambda: web.client.delete("/api/v1/session"), lambda: accounts.set_user("shift", "viewer", PASSWORD)):
-        cookie = web.client.post("/api/v1/session", json={"name": "shift", "password": PASSWORD}).headers["set-cookie"]
+    for end in (
+        lambda: web.client.delete("/api/v1/session"),
+        lambda: accounts.set_user("shift", "viewer", PASSWORD),
+    ):
+        cookie = web.client.post(
+            "/api/v1/session", json={"name": "shift", "password": PASSWORD}
+        ).headers["set-cookie"]
         assert "HttpOnly" in cookie and web.client.get("/").status_code == 200
         end()
         assert web.client.get("/", headers={"Cookie": cookie.partition(";")[0]}).status_code == 303
-    stored = b"".join(k.encode() + v for part in console.context.desk.registry.store.dump() for k, v in part.put.items())
+    stored = b"".join(
+        k.encode() + v
+        for part in console.context.desk.registry.store.dump()
+        for k, v in part.put.items()
+    )
     assert PASSWORD.encode() not in stored and token.encode() not in stored
 
 

@@ -12,23 +12,43 @@ from judder.stream import wire
 def test_the_loop_over_http(web):
     alert = web.alert("line 1/pump #3", "faulty_bearing")
     web.run("fan", 21)
-    assert [(m["id"], m["status"]) for m in web.get("motors")["items"]] == [("line 1/pump #3", "novel"), ("fan", "normal")]
+    assert [(m["id"], m["status"]) for m in web.get("motors")["items"]] == [
+        ("line 1/pump #3", "novel"),
+        ("fan", "normal"),
+    ]
     assert web.get("motors/line 1%2Fpump %233")["sensors"][0]["operating_points"] == 1
-    assert {name for name, figure in web.get(f"alerts/{alert}/evidence").items() if figure["data"]} == {"spectrum", "envelope", "waveform", "trend"}
-    assert soundfile.info(io.BytesIO(web.client.get(f"/api/v1/alerts/{alert}/sound.wav").content)).duration == 10
+    assert {
+        name for name, figure in web.get(f"alerts/{alert}/evidence").items() if figure["data"]
+    } == {"spectrum", "envelope", "waveform", "trend"}
+    assert (
+        soundfile.info(
+            io.BytesIO(web.client.get(f"/api/v1/alerts/{alert}/sound.wav").content)
+        ).duration
+        == 10
+    )
 
-    change = web.post(f"alerts/{alert}/label", outcome="fault", name="outer race", revision=1, note="heard it")
-    assert "local has already labelled" in web.post(f"alerts/{alert}/label", 409, outcome="normal")["detail"]
+    change = web.post(
+        f"alerts/{alert}/label", outcome="fault", name="outer race", revision=1, note="heard it"
+    )
+    assert (
+        "local has already labelled"
+        in web.post(f"alerts/{alert}/label", 409, outcome="normal")["detail"]
+    )
     assert web.run("fan", 1, "faulty_bearing")["verdicts"][0]["label"] == "outer race"
     assert web.get("faults")["items"][0]["seen_on"] == {"line 1/pump #3": 1}
     assert web.get("history", limit=1)["items"][0]["note"] == "heard it"
     web.post(f"history/{change['version']}/undo")
-    assert [alert["status"] for group in web.get("candidates")["items"] for alert in group["alerts"]] == ["open"]
+    assert [
+        alert["status"] for group in web.get("candidates")["items"] for alert in group["alerts"]
+    ] == ["open"]
 
 
 def test_a_retry_with_its_key_is_not_a_conflict(web):
     url = f"/api/v1/alerts/{web.alert('a', 'unbalance')}/label"
-    first, second = (web.client.post(url, json={"outcome": "normal"}, headers={"Idempotency-Key": "1"}) for _ in range(2))
+    first, second = (
+        web.client.post(url, json={"outcome": "normal"}, headers={"Idempotency-Key": "1"})
+        for _ in range(2)
+    )
     assert first.status_code == second.status_code == 200 and first.json() == second.json()
 
 
@@ -39,7 +59,11 @@ def test_a_doubtful_label_can_be_forced_and_counts_against_accuracy(web):
     web.post(url, outcome="fault", name="loose foot", force=True)
     web.post("motors/a/misses", name="unbalance")
     metrics = web.client.get("/metrics").text
-    for fault, result in (("unbalance", "right"), ("unbalance", "missed"), ("loose foot", "misnamed")):
+    for fault, result in (
+        ("unbalance", "right"),
+        ("unbalance", "missed"),
+        ("loose foot", "misnamed"),
+    ):
         assert f'judder_labels{{fault="{fault}",result="{result}"}} 1.0' in metrics
     assert "judder_accuracy_ratio 0.333" in metrics
 
@@ -72,7 +96,9 @@ def test_settings_go_through_a_spreadsheet_and_formulas_stay_text(web):
     web.alert("=1+1", "unbalance")
     web.post("motors/=1+1", method="PATCH", name="@SUM(A1);=2", rpm=1480.5)
     for sheet in ("settings.csv", "alerts.csv"):
-        (row,) = csv.DictReader(io.StringIO(web.client.get(f"/api/v1/{sheet}").content.decode("utf-8-sig")))
+        (row,) = csv.DictReader(
+            io.StringIO(web.client.get(f"/api/v1/{sheet}").content.decode("utf-8-sig"))
+        )
         assert (row["motor"], row["name"]) == ("'=1+1", "'@SUM(A1);=2")
 
     def upload(content, **query):
@@ -81,7 +107,11 @@ def test_settings_go_through_a_spreadsheet_and_formulas_stay_text(web):
     assert upload(web.client.get("/api/v1/settings.csv").content)["changes"] == {}
     edited = "Our motors\nMotor;RPM;Machine Class\n'=1+1;1480,5;Medium rigid\nnew;990;\n"
     wanted = {"=1+1": {"machine_class": "medium-rigid"}, "new": {"rpm": 990}}
-    assert upload(edited, dry_run=True) == {"changes": wanted, "unknown_motors": ["new"], "change": None}
+    assert upload(edited, dry_run=True) == {
+        "changes": wanted,
+        "unknown_motors": ["new"],
+        "change": None,
+    }
     assert "row 2 (line 4), column rpm" in upload(edited.replace("990", "slow"))["detail"]
     assert web.get("motors")["total"] == 1
     assert upload(edited)["changes"] == wanted

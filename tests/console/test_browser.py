@@ -18,7 +18,9 @@ expect.set_options(timeout=15_000)
 def browser():
     path = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-gpu", "--disable-quic"]
+        )
 
 
 @pytest.fixture
@@ -28,7 +30,12 @@ def page(browser):
         tab = context.new_page()
         tab.on("pageerror", lambda error: problems.append(error))
         tab.on("dialog", lambda dialog: problems.append(dialog.message))
-        tab.on("request", lambda r: r.url.startswith(("http://127.0.0.1", "data:", "blob:")) or problems.append(r.url))
+        tab.on(
+            "request",
+            lambda r: (
+                r.url.startswith(("http://127.0.0.1", "data:", "blob:")) or problems.append(r.url)
+            ),
+        )
         yield tab
     assert not problems
 
@@ -39,7 +46,9 @@ def picture(page, name):
 
 
 @pytest.mark.parametrize("mode", ["embedded", "fleet"])
-def test_an_operator_names_a_novel_alert_by_keyboard_and_another_motor_knows_it(request, page, start_judder, tmp_path, mode):
+def test_an_operator_names_a_novel_alert_by_keyboard_and_another_motor_knows_it(
+    request, page, start_judder, tmp_path, mode
+):
     settings = {"data_dir": tmp_path / "data", "learn_windows": 20, "settle_hours": 0}
     if mode == "fleet":
         settings = request.getfixturevalue("fleet_settings")
@@ -64,7 +73,12 @@ def test_an_operator_names_a_novel_alert_by_keyboard_and_another_motor_knows_it(
 
 
 def test_every_page_works_on_a_tablet_and_shows_users_text_as_text(page, console, web, tmp_path):
-    web.post(f"alerts/{web.alert('pump-1', 'unbalance')}/label", outcome="fault", name=HOSTILE, note=HOSTILE)
+    web.post(
+        f"alerts/{web.alert('pump-1', 'unbalance')}/label",
+        outcome="fault",
+        name=HOSTILE,
+        note=HOSTILE,
+    )
     for motor in ("pump-2", HOSTILE):
         web.alert(motor, "faulty_bearing")
     web.run("fan-1", 8)

@@ -4,7 +4,15 @@ import torch
 
 from judder.embedding.cnn import CnnEncoder
 from judder.embedding.files import load_encoder, save_encoder
-from judder.embedding.layout import BAND_HZ, BANDS, ENVELOPE, ENVELOPE_ORDERS, ORDERS, SHAFT_ORDERS, SPEEDS
+from judder.embedding.layout import (
+    BAND_HZ,
+    BANDS,
+    ENVELOPE,
+    ENVELOPE_ORDERS,
+    ORDERS,
+    SHAFT_ORDERS,
+    SPEEDS,
+)
 from judder.signals import Block, Duty, JudderError, SimulatedMotor
 
 encoder = load_encoder(device="cpu")
@@ -12,7 +20,9 @@ encoder = load_encoder(device="cpu")
 
 def tone(hz, rate, seconds=1.0, amplitude=1.0):
     time = np.arange(round(rate * seconds)) / rate
-    return amplitude * np.sin(2 * np.pi * hz * time) + np.random.default_rng(0).normal(0, 1e-3 * amplitude, len(time))
+    return amplitude * np.sin(2 * np.pi * hz * time) + np.random.default_rng(0).normal(
+        0, 1e-3 * amplitude, len(time)
+    )
 
 
 @pytest.mark.parametrize("rate", [3200, 12_000, 20_480, 51_200])
@@ -34,7 +44,9 @@ def test_any_length_and_up_to_three_channels(frames, channels):
 
 
 def test_orders_follow_the_shaft_and_need_an_rpm():
-    with_rpm, without = encoder.read([Block("m", tone(60, 12_000), 12_000, rpm=r) for r in (1200, None)]).features
+    with_rpm, without = encoder.read(
+        [Block("m", tone(60, 12_000), 12_000, rpm=r) for r in (1200, None)]
+    ).features
     assert SHAFT_ORDERS[with_rpm[ORDERS].argmax()] == 3
     assert with_rpm[ORDERS].max() == pytest.approx(-3, abs=0.1)
     assert np.isnan(without[ORDERS.start :]).all()
@@ -45,19 +57,25 @@ def test_orders_follow_the_shaft_and_need_an_rpm():
 def test_the_envelope_finds_a_bearings_order_and_the_comb_the_speed(condition, order, speed):
     block = SimulatedMotor("m").block(Duty(speed, condition=condition, severity=0.5))
     readings = encoder.read([block])
-    assert ENVELOPE_ORDERS[np.nanargmax(readings.features[0, ENVELOPE])] == pytest.approx(order, abs=0.15)
+    assert ENVELOPE_ORDERS[np.nanargmax(readings.features[0, ENVELOPE])] == pytest.approx(
+        order, abs=0.15
+    )
     healthy = encoder.read([SimulatedMotor("m").block(Duty(speed))])
     assert SPEEDS[healthy.combs.argmax()] == pytest.approx(block.rpm / 60, rel=0.02)
 
 
-@pytest.mark.parametrize(("unit", "amplitude"), [("m/s2", 3.1416), ("g", 0.32035), ("mm/s", 10), ("in/s", 0.3937)])
+@pytest.mark.parametrize(
+    ("unit", "amplitude"), [("m/s2", 3.1416), ("g", 0.32035), ("mm/s", 10), ("in/s", 0.3937)]
+)
 def test_one_motion_reads_the_same_in_every_unit(unit, amplitude):
     readings = encoder.read([Block("m", tone(50, 12_000, amplitude=amplitude), 12_000, unit=unit)])
     assert 1000 * readings.integrated_rms[0] == pytest.approx(10 / np.sqrt(2), rel=0.005)
 
 
 def test_a_row_does_not_depend_on_its_batch():
-    blocks = [SimulatedMotor(f"m{n}", rate=rate).block() for n, rate in enumerate([12_000, 20_000] * 3)]
+    blocks = [
+        SimulatedMotor(f"m{n}", rate=rate).block() for n, rate in enumerate([12_000, 20_000] * 3)
+    ]
     blocks.append(Block("broken", np.full(12_000, np.nan), 12_000))
     alone = np.vstack([encoder.read([block]).features for block in blocks])
     np.testing.assert_allclose(encoder.read(blocks).features, alone, atol=2e-3)

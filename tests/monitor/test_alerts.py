@@ -97,10 +97,15 @@ def test_severity_alarms_from_the_first_window_and_cannot_be_muted():
     plant.commission("b")
     usual = plant.run("b", 1).verdicts[0].velocity
     in_zone_c = (3.6 / usual - 1) / 11
-    alerts = {e.alert.kind: e.alert for e in interruptions(plant.run("b", 10, "unbalance", severity=in_zone_c))}
+    alerts = {
+        e.alert.kind: e.alert
+        for e in interruptions(plant.run("b", 10, "unbalance", severity=in_zone_c))
+    }
     plant.registry.label(alerts["novel"].id, "normal")
     assert read_summaries(plant.registry.store, ["b"])[0].alarm == "severity"
-    assert ("escalated", "severity") in happenings(plant.run("b", 5, "unbalance", severity=1.5 * in_zone_c))
+    assert ("escalated", "severity") in happenings(
+        plant.run("b", 5, "unbalance", severity=1.5 * in_zone_c)
+    )
 
 
 def test_severity_needs_a_unit_which_the_settings_may_supply():
@@ -109,7 +114,10 @@ def test_severity_needs_a_unit_which_the_settings_may_supply():
     plant.registry.configure({"a": {"machine_class": "large-rigid"}})
     assert plant.run("a", 1, change=undeclared).verdicts[0].zone is None
     plant.registry.configure({"a": {"unit": "g"}})
-    assumed, declared = plant.run("a", 1, change=undeclared).verdicts[0], Plant().run("a", 1).verdicts[0]
+    assumed, declared = (
+        plant.run("a", 1, change=undeclared).verdicts[0],
+        Plant().run("a", 1).verdicts[0],
+    )
     assert (assumed.zone, assumed.velocity) == ("A", pytest.approx(declared.velocity, rel=0.05))
 
 
@@ -128,7 +136,9 @@ def spoil(problem, block):
     return replace(block, samples=samples)
 
 
-@pytest.mark.parametrize("problem", ["flat line", "clipping", "dropouts", "not a number", "ski slope"])
+@pytest.mark.parametrize(
+    "problem", ["flat line", "clipping", "dropouts", "not a number", "ski slope"]
+)
 def test_a_sensors_fault_is_the_sensors_and_is_never_learned_or_taught(plant, problem):
     for motor in ("a", "new"):
         results = plant.run(motor, 30, change=lambda block: spoil(problem, block))
@@ -183,7 +193,10 @@ def test_retention_forgets_what_is_settled_and_keeps_what_is_live_or_taught(plac
     registry.rename("outer race", "pitting")
 
     sweep(registry, 365, now + 31 * DAY)
-    assert [len(registry.alerts.shots(registry.alerts.get(a.id))) for a in (settled, live)] == [0, 10]
+    assert [len(registry.alerts.shots(registry.alerts.get(a.id))) for a in (settled, live)] == [
+        0,
+        10,
+    ]
     sweep(registry, 365, now + 366 * DAY)
     with pytest.raises(NotFound):
         registry.alerts.get(settled.id)

@@ -34,7 +34,14 @@ def test_ramps_stops_and_other_speeds_raise_nothing_and_a_fault_there_does(rpm):
 
     plant = Plant()
     plant.run("a", 21, change=tachometer)
-    speeds = [*np.linspace(1, 0, 30), *[0] * 5, *np.linspace(0, 1.2, 30), *[1.2] * 15, *[0.5] * 15, *[0.8] * 15]
+    speeds = [
+        *np.linspace(1, 0, 30),
+        *[0] * 5,
+        *np.linspace(0, 1.2, 30),
+        *[1.2] * 15,
+        *[0.5] * 15,
+        *[0.8] * 15,
+    ]
     for speed in speeds:
         assert not plant.run("a", 1, speed=speed, change=tachometer).events
     assert interruptions(plant.run("a", 10, "faulty_bearing", speed=0.8, change=tachometer))
@@ -58,7 +65,13 @@ def test_a_motors_sensors_and_axes_share_one_alert():
     sensors = {"drive end": SimulatedMotor("x", channels=3), "fan end": SimulatedMotor("y")}
 
     def run(count, duty):
-        return monitor.process([replace(s.block(duty), motor="m", sensor=name) for _ in range(count) for name, s in sensors.items()])
+        return monitor.process(
+            [
+                replace(s.block(duty), motor="m", sensor=name)
+                for _ in range(count)
+                for name, s in sensors.items()
+            ]
+        )
 
     run(21, Duty())
     results = run(12, Duty(condition="unbalance"))
@@ -66,7 +79,9 @@ def test_a_motors_sensors_and_axes_share_one_alert():
     assert {place.sensor for place in results.events[-1].alert.places} == set(sensors)
 
 
-@pytest.mark.parametrize(("seconds", "interval", "within"), [(1, 600, 5), (0.1, 10, 10), (512 / 12_000, 0, 100)])
+@pytest.mark.parametrize(
+    ("seconds", "interval", "within"), [(1, 600, 5), (0.1, 10, 10), (512 / 12_000, 0, 100)]
+)
 def test_bursts_and_short_windows(seconds, interval, within):
     monitor, motor = Monitor(policy=Policy(learn_windows=60, settle_seconds=0)), SimulatedMotor("a")
 
@@ -89,7 +104,9 @@ def test_a_changed_sample_rate_does_no_harm(rate, seconds):
 
     def run(count, to, length, duty=None):
         blocks = motor.blocks(count, duty, length)
-        return monitor.process([replace(b, samples=resample(b.samples, b.rate, to), rate=to) for b in blocks])
+        return monitor.process(
+            [replace(b, samples=resample(b.samples, b.rate, to), rate=to) for b in blocks]
+        )
 
     run(21, 12_000, 1)
     assert not run(20, rate, seconds).events
@@ -113,18 +130,28 @@ def test_late_and_repeated_blocks_get_verdicts_and_add_no_evidence():
         lambda block, n: replace(block, start=float(n), sequence=n),
         lambda block, n: replace(block, start=float(n), sequence=0),
     ],
-    ids=["sequence reset", "clock set back", "one from the future", "both restart", "never numbered"],
+    ids=[
+        "sequence reset",
+        "clock set back",
+        "one from the future",
+        "both restart",
+        "never numbered",
+    ],
 )
 def test_wrong_clocks_and_numbers_do_not_deafen_it(upset):
     plant = Plant().commission("a", start=1e9)
     blocks = plant.motor("a").blocks(15, Duty(condition="unbalance"))
-    assert happenings(plant.monitor.process([upset(b, n) for n, b in enumerate(blocks)])) == [("opened", "novel")]
+    assert happenings(plant.monitor.process([upset(b, n) for n, b in enumerate(blocks)])) == [
+        ("opened", "novel")
+    ]
 
 
 def test_units_may_change_or_appear_without_looking_like_a_fault():
     plant = Plant().commission("declared")
     assert states(plant.run("declared", 3, change=lambda b: replace(b, unit=""))) == {"normal"}
-    in_si = plant.run("declared", 3, change=lambda b: replace(b, unit="m/s2", scale=b.scale * 9.80665))
+    in_si = plant.run(
+        "declared", 3, change=lambda b: replace(b, unit="m/s2", scale=b.scale * 9.80665)
+    )
     assert states(in_si) == {"normal"}
     plant.run("undeclared", 21, change=lambda b: replace(b, unit=""))
     assert states(plant.run("undeclared", 3)) == {"normal"}
@@ -138,7 +165,9 @@ def story():
 
 
 def told(results):
-    return [(v.id, v.state, v.axis) for v in results.verdicts], [(e.id, e.event) for e in results.events]
+    return [(v.id, v.state, v.axis) for v in results.verdicts], [
+        (e.id, e.event) for e in results.events
+    ]
 
 
 @settings(max_examples=12)
@@ -152,26 +181,47 @@ def test_neither_batching_nor_restarts_change_anything(story, cuts, restarting):
         pieces.verdicts += results.verdicts
         pieces.events += results.events
     assert told(pieces) == told(whole) and whole.events
-    assert [v.score for v in pieces.verdicts] == pytest.approx([v.score for v in whole.verdicts], abs=0.01)
+    assert [v.score for v in pieces.verdicts] == pytest.approx(
+        [v.score for v in whole.verdicts], abs=0.01
+    )
 
 
 @settings(max_examples=15)
 @given(st.integers(0, 999), st.floats(-6, 6), st.floats(-100, 100))
 def test_gain_and_offset_do_not_matter_and_worse_scores_higher(seed, log_gain, offset):
     motor = SimulatedMotor("a", seed)
-    blocks = [*motor.blocks(20), *(motor.block(Duty(condition="inner_race", severity=s)) for s in (0, 0.3, 1))]
+    blocks = [
+        *motor.blocks(20),
+        *(motor.block(Duty(condition="inner_race", severity=s)) for s in (0, 0.3, 1)),
+    ]
     moved = [replace(b, samples=(b.samples + offset) * 10**log_gain) for b in blocks]
-    plain, other = ([v.score for v in Monitor(policy=QUICK).process(b).verdicts[20:]] for b in (blocks, moved))
+    plain, other = (
+        [v.score for v in Monitor(policy=QUICK).process(b).verdicts[20:]] for b in (blocks, moved)
+    )
     assert plain[0] < 1 < plain[1] < plain[2]
     assert other == pytest.approx(plain, rel=0.03)
 
 
 @given(
-    st.sampled_from([100, 1000, 12_000, 1e6]), st.integers(512, 3000), st.sampled_from([None, 0, 1, 1500, 1e6]),
-    st.sampled_from([1e-30, 1, 1e30]), st.integers(1, 4),
+    st.sampled_from([100, 1000, 12_000, 1e6]),
+    st.integers(512, 3000),
+    st.sampled_from([None, 0, 1, 1500, 1e6]),
+    st.sampled_from([1e-30, 1, 1e30]),
+    st.integers(1, 4),
 )
 def test_any_valid_block_gets_a_verdict(rate, frames, rpm, size, learn_windows):
     random = np.random.default_rng(0)
-    blocks = [Block("m", random.normal(size=frames) * size * (1 + 9 * (n > 4)), rate, n * 99, n, rpm=rpm, burst=True) for n in range(12)]
+    blocks = [
+        Block(
+            "m",
+            random.normal(size=frames) * size * (1 + 9 * (n > 4)),
+            rate,
+            n * 99,
+            n,
+            rpm=rpm,
+            burst=True,
+        )
+        for n in range(12)
+    ]
     verdicts = Monitor(policy=Policy(1, learn_windows, 0)).process(blocks).verdicts
     assert len(verdicts) == 12 and all(v.score is None or 0 <= v.score < np.inf for v in verdicts)

@@ -21,7 +21,11 @@ def without_rpm(block):
 @pytest.mark.parametrize("change", [None, without_rpm])
 def test_learning_finds_operating_points_and_says_how_far_it_is(change):
     plant = Plant(policy=Policy(learn_windows=60, settle_seconds=0))
-    verdicts = [v for speed in (1, 0.6, 0.8) for v in plant.run("a", 20, speed=speed, change=change).verdicts]
+    verdicts = [
+        v
+        for speed in (1, 0.6, 0.8)
+        for v in plant.run("a", 20, speed=speed, change=change).verdicts
+    ]
     assert [v.progress for v in verdicts[::30]] == [0, 0.5]
     assert summary(plant).sensors[0].operating_points == 3
     assert not summary(plant).concerns
@@ -73,7 +77,10 @@ def test_a_worn_baseline_is_flagged():
     assert "while it was learned" in summary(plant, "b").concerns[0]
 
 
-@pytest.mark.parametrize(("after", "concerns"), [("normal", []), ("misalignment", ["rougher than the baseline that it replaces"])])
+@pytest.mark.parametrize(
+    ("after", "concerns"),
+    [("normal", []), ("misalignment", ["rougher than the baseline that it replaces"])],
+)
 def test_a_repair_learns_again_and_flags_a_worse_baseline(after, concerns):
     plant = Plant().commission("a")
     plant.registry.label(plant.alert("a", "unbalance").id, "repaired")

@@ -17,7 +17,9 @@ from support import QUICK, Plant, states
 
 
 def shots_of(plant, motor, condition, count=6):
-    return take_shots(plant.registry, [list(plant.motor(motor).blocks(count, Duty(condition=condition)))])
+    return take_shots(
+        plant.registry, [list(plant.motor(motor).blocks(count, Duty(condition=condition)))]
+    )
 
 
 @pytest.mark.parametrize("metric", ["cosine", "euclidean"])
@@ -77,13 +79,18 @@ def test_shots_that_look_healthy_or_like_another_fault_are_refused_unless_forced
             plant.registry.teach(name, shots_of(plant, "a", "unbalance"))
     assert len(plant.registry.log.follow().faults) == 1
     plant.registry.teach("looseness", shots_of(plant, "a", "unbalance"), force=True)
-    assert plant.registry.log.knowledge.accuracy == {("unbalance", "right"): 1, ("looseness", "misnamed"): 1}
+    assert plant.registry.log.knowledge.accuracy == {
+        ("unbalance", "right"): 1,
+        ("looseness", "misnamed"): 1,
+    }
 
 
 def test_teaching_leaves_out_the_healthy_windows_around_a_fault():
     plant = Plant().commission("a")
     faulty = shots_of(plant, "a", "inner_race")
-    plant.registry.teach("inner", shots_of(plant, "a", "normal", 4) + faulty + shots_of(plant, "a", "normal", 4))
+    plant.registry.teach(
+        "inner", shots_of(plant, "a", "normal", 4) + faulty + shots_of(plant, "a", "normal", 4)
+    )
     ((prototype,),) = plant.registry.log.knowledge.prototypes_by_fault.values()
     assert set(prototype.shots) == {shot.id for shot in faulty}
 
@@ -99,7 +106,9 @@ def test_two_people_get_one_result_and_a_conflict_and_a_retry_changes_nothing(pl
             return str(error)
 
     with ThreadPoolExecutor(2) as threads:
-        conflict, entry = sorted(threads.map(label, ["day", "night"]), key=lambda result: not isinstance(result, str))
+        conflict, entry = sorted(
+            threads.map(label, ["day", "night"]), key=lambda result: not isinstance(result, str)
+        )
     assert f"{entry.who} has already labelled" in conflict
     assert label(entry.who).version == entry.version == plant.registry.log.follow().version
 
@@ -107,11 +116,15 @@ def test_two_people_get_one_result_and_a_conflict_and_a_retry_changes_nothing(pl
 def test_alike_novel_alerts_are_one_candidate_that_one_label_settles():
     plant = Plant().commission(*"abcde")
     conditions = ["faulty_bearing", "unbalance", "faulty_bearing", "inner_race", "faulty_bearing"]
-    alerts = [plant.alert(motor, condition) for motor, condition in zip("abcde", conditions, strict=True)]
+    alerts = [
+        plant.alert(motor, condition) for motor, condition in zip("abcde", conditions, strict=True)
+    ]
     book = plant.registry.alerts
     groups = group_alerts(alerts, book.looks(alerts), plant.registry.log.knowledge.setup)
     assert sorted("".join(alert.motor for alert in group) for group in groups) == ["ace", "b", "d"]
-    plant.registry.label({alert.id: alert.revision for alert in max(groups, key=len)}, "fault", "outer race")
+    plant.registry.label(
+        {alert.id: alert.revision for alert in max(groups, key=len)}, "fault", "outer race"
+    )
     assert {alert.motor for alert in book.page(inbox=True)} == {"b", "d"}
 
 

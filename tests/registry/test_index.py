@@ -17,9 +17,15 @@ def test_answers_equal_a_brute_force_search(seed, size, metric):
     vectors, queries = random.normal(size=(size, 24)), random.normal(size=(30, 24))
     queries[:, :3] = np.nan
     plain = np.nan_to_num(queries)
-    distances = -unit(plain) @ unit(vectors).T if metric == "cosine" else np.linalg.norm(plain[:, None] - vectors, axis=2)
+    distances = (
+        -unit(plain) @ unit(vectors).T
+        if metric == "cosine"
+        else np.linalg.norm(plain[:, None] - vectors, axis=2)
+    )
     found = VectorIndex(vectors, metric).nearest(queries, 5)
-    np.testing.assert_allclose(np.take_along_axis(distances, found, 1), np.sort(distances)[:, :5], atol=1e-4)
+    np.testing.assert_allclose(
+        np.take_along_axis(distances, found, 1), np.sort(distances)[:, :5], atol=1e-4
+    )
 
 
 def test_an_empty_index_finds_nothing():

@@ -49,7 +49,12 @@ def test_nothing_is_overwritten_by_mistake(taught, tmp_path):
     with pytest.raises(Refused, match="--replace"):
         restore(store, file)
     whole = file.read_bytes()
-    for damaged in (whole[:-9], whole[:5000] + b"?" + whole[5001:], b"", gzip.compress(b"judder backup 2\n")):
+    for damaged in (
+        whole[:-9],
+        whole[:5000] + b"?" + whole[5001:],
+        b"",
+        gzip.compress(b"judder backup 2\n"),
+    ):
         (tmp_path / "damaged").write_bytes(damaged)
         with pytest.raises(JudderError, match=r"not a whole Judder backup|upgrade Judder"):
             restore(store, tmp_path / "damaged", replace=True)
@@ -80,7 +85,9 @@ def test_a_new_encoder_is_rolled_out_at_once_and_can_be_taken_back(taught, place
     assert (verdict.nearest, verdict.encoder) == ("faulty_bearing", cnn.fingerprint)
     assert states(taught.run("b", 3)) == {"normal"}
 
-    later = taught.monitor.registry.label(taught.alert("b", "unbalance").id, "fault", "unbalance", force=True)
+    later = taught.monitor.registry.label(
+        taught.alert("b", "unbalance").id, "fault", "unbalance", force=True
+    )
     with pytest.raises(Conflict, match="mix two encoders"):
         taught.registry.undo(entry.version)
     taught.registry.undo(later.version)
@@ -93,16 +100,29 @@ def test_a_new_encoder_is_rolled_out_at_once_and_can_be_taken_back(taught, place
 def test_format_1_opens_whole(kept_as, tmp_path):
     """The files come from format-1/make.py. They are never made again."""
     if kept_as == "sqlite":
-        with gzip.open(STORED / "judder.sqlite.gz") as packed, (tmp_path / "judder.sqlite").open("wb") as file:
+        with (
+            gzip.open(STORED / "judder.sqlite.gz") as packed,
+            (tmp_path / "judder.sqlite").open("wb") as file,
+        ):
             shutil.copyfileobj(packed, file)
     else:
         restore(open_store(tmp_path), STORED / "backup.judder")
     plant = Plant(tmp_path)
     registry = plant.registry
-    assert [entry.action for entry in registry.log.history()] == ["acknowledge", "relearn", "configure", "label", "label", "setup"]
+    assert [entry.action for entry in registry.log.history()] == [
+        "acknowledge",
+        "relearn",
+        "configure",
+        "label",
+        "label",
+        "setup",
+    ]
     assert len(read_summaries(registry.store)) == 4 and read_trend(registry.store, "a")
     (waiting,) = registry.alerts.page(inbox=True)
-    assert (waiting.status(registry.log.knowledge), len(registry.alerts.shots(waiting))) == ("acknowledged", 4)
+    assert (waiting.status(registry.log.knowledge), len(registry.alerts.shots(waiting))) == (
+        "acknowledged",
+        4,
+    )
     for name in "abd":
         plant.motor(name, rate=4000, start=1000)
     assert states(plant.run("a", 3, "unbalance")) == {"unbalance"}

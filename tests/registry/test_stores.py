@@ -25,10 +25,18 @@ def test_a_failed_expectation_changes_nothing(store):
 
 
 def test_indexes_are_ordered_and_paged(store):
-    store.commit(Writes(rank={("i", name): rank for name, rank in zip("abcde", [1, 5, 3, 3, 9], strict=True)}))
+    store.commit(
+        Writes(
+            rank={("i", name): rank for name, rank in zip("abcde", [1, 5, 3, 3, 9], strict=True)}
+        )
+    )
     store.commit(Writes(rank={("i", "e"): None, ("i", "a"): 7}))
     assert (store.page("i"), store.count("i")) == (["a", "b", "d", "c"], 4)
-    assert (store.page("i", 1, 2), store.page("i", 9), store.page("i", 0, 0)) == (["b", "d"], [], [])
+    assert (store.page("i", 1, 2), store.page("i", 9), store.page("i", 0, 0)) == (
+        ["b", "d"],
+        [],
+        [],
+    )
 
 
 def test_series_are_capped(store):
@@ -42,7 +50,9 @@ def test_racing_writers_lose_no_update(place, store):
     def increment(_):
         own = open_store(place)
         for _ in range(20):
-            while not own.commit(Writes({"n": (old := own.get(["n"])[0])}, {"n": b"%d" % (int(old or 0) + 1)})):
+            while not own.commit(
+                Writes({"n": (old := own.get(["n"])[0])}, {"n": b"%d" % (int(old or 0) + 1)})
+            ):
                 pass
 
     with ThreadPoolExecutor(4) as threads:
@@ -51,7 +61,9 @@ def test_racing_writers_lose_no_update(place, store):
 
 
 def test_a_dump_rebuilds_the_store(store):
-    store.commit(Writes(put={"a": b"1"}, rank={("i", "m"): 2.5}, push=[("s", b"x", 9), ("s", b"y", 9)]))
+    store.commit(
+        Writes(put={"a": b"1"}, rank={("i", "m"): 2.5}, push=[("s", b"x", 9), ("s", b"y", 9)])
+    )
     copy = open_store()
     for writes in store.dump():
         copy.commit(writes)

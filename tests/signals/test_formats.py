@@ -39,9 +39,32 @@ def write_tdms(path):
 
 
 def write_uff(path, binary):
-    record = {"type": 58, "binary": binary, "func_type": 1, "data": SIGNAL, "x": TIME, "abscissa_spacing": 1}
-    record |= {"rsp_node": 1, "rsp_dir": 1, "ref_node": 1, "ref_dir": 1, "ordinate_axis_units_lab": "m/s2"}
-    pyuff.UFF(str(path)).write_sets([record | {"abscissa_spec_data_type": 17, "ordinate_spec_data_type": 12, "orddenom_spec_data_type": 0}], "overwrite")
+    record = {
+        "type": 58,
+        "binary": binary,
+        "func_type": 1,
+        "data": SIGNAL,
+        "x": TIME,
+        "abscissa_spacing": 1,
+    }
+    record |= {
+        "rsp_node": 1,
+        "rsp_dir": 1,
+        "ref_node": 1,
+        "ref_dir": 1,
+        "ordinate_axis_units_lab": "m/s2",
+    }
+    pyuff.UFF(str(path)).write_sets(
+        [
+            record
+            | {
+                "abscissa_spec_data_type": 17,
+                "ordinate_spec_data_type": 12,
+                "orddenom_spec_data_type": 0,
+            }
+        ],
+        "overwrite",
+    )
 
 
 def write_lvm(path):
@@ -52,7 +75,9 @@ def write_lvm(path):
 
 def write_parquet(path):
     stamps = np.datetime64("2027-01-01", "ns") + (TIME * 1e9).astype("timedelta64[ns]")
-    pq.write_table(pa.table({"at": stamps, "accel (g)": SIGNAL, "rpm": np.full(len(TIME), 1500)}), path)
+    pq.write_table(
+        pa.table({"at": stamps, "accel (g)": SIGNAL, "rpm": np.full(len(TIME), 1500)}), path
+    )
 
 
 WRITERS = {
@@ -76,7 +101,9 @@ def test_each_format_gives_its_signal_rate_unit_and_speed(tmp_path, name):
     assert (window.rate, window.unit, window.rpm) == (RATE, unit, rpm)
 
 
-@pytest.mark.parametrize(("name", "subtype", "top"), [("a.wav", "PCM_16", 2**15), ("a.flac", "PCM_24", 2**23)])
+@pytest.mark.parametrize(
+    ("name", "subtype", "top"), [("a.wav", "PCM_16", 2**15), ("a.flac", "PCM_24", 2**23)]
+)
 def test_sound_files_give_their_stored_counts(tmp_path, name, subtype, top):
     soundfile.write(tmp_path / name, np.column_stack([SIGNAL, -SIGNAL]), RATE, subtype)
     with pytest.raises(BadSignal, match="pick from 'channel 1', 'channel 2' with --channel"):
@@ -89,7 +116,11 @@ def test_sound_files_give_their_stored_counts(tmp_path, name, subtype, top):
 def test_damaged_files_are_refused_by_name(tmp_path, name, damage):
     WRITERS[name][0](path := tmp_path / name)
     whole = path.read_bytes()
-    path.write_bytes({"empty": b"", "truncated": whole[: len(whole) // 2], "mislabelled": b"1,2,3\n" * 999}[damage])
+    path.write_bytes(
+        {"empty": b"", "truncated": whole[: len(whole) // 2], "mislabelled": b"1,2,3\n" * 999}[
+            damage
+        ]
+    )
     with pytest.raises(BadSignal, match=f"cannot read {name} as"):
         read(path, rate=RATE)
 
@@ -104,7 +135,10 @@ def test_nothing_is_unpickled(tmp_path):
 
 
 def rows(pattern="{t:.8f},{x}"):
-    return "".join(pattern.format(t=t, ms=1000 * t, x=x, n=n) + "\n" for n, (t, x) in enumerate(zip(TIME, SIGNAL, strict=True)))
+    return "".join(
+        pattern.format(t=t, ms=1000 * t, x=x, n=n) + "\n"
+        for n, (t, x) in enumerate(zip(TIME, SIGNAL, strict=True))
+    )
 
 
 PLAIN = "time,accel\n" + rows()
@@ -121,7 +155,8 @@ TEXTS = {
     "counter and label": "index,time,accel,label\n" + rows("{n},{t:.8f},{x},ok"),
     "clock time": "stamp,accel\n" + rows("2027-01-01T10:00:{t:09.6f}Z,{x}"),
     "stated rate": f"# Sample rate: {RATE} Hz\n" + rows("{x}"),
-    "one column with decimal commas": f"Sampling frequency;{RATE}\n" + rows("{x}").replace(".", ","),
+    "one column with decimal commas": f"Sampling frequency;{RATE}\n"
+    + rows("{x}").replace(".", ","),
 }
 
 
@@ -157,19 +192,28 @@ def test_text_that_is_ambiguous_or_broken_says_why(tmp_path, text, cause):
 
 
 def test_x_y_and_z_are_one_sensor(tmp_path):
-    (tmp_path / "a.csv").write_text("time,Acc X [g],Acc Y [g],Acc Z [g]\n" + rows("{t},{x},{x},{x}"))
+    (tmp_path / "a.csv").write_text(
+        "time,Acc X [g],Acc Y [g],Acc Z [g]\n" + rows("{t},{x},{x},{x}")
+    )
     samples, window = read(tmp_path / "a.csv")
     assert (len(samples), window.unit) == (3, "g")
 
 
 @settings(max_examples=300)
-@given(st.lists(st.text('0123456789.,;:\t "-eE#nat\0\r', max_size=14), max_size=8), st.integers(0, 700), st.binary(max_size=3))
+@given(
+    st.lists(st.text('0123456789.,;:\t "-eE#nat\0\r', max_size=14), max_size=8),
+    st.integers(0, 700),
+    st.binary(max_size=3),
+)
 def test_any_text_is_read_or_refused(tmp_path, lines, repeats, stray):
     (tmp_path / "a.txt").write_bytes("\n".join(lines + lines[-1:] * repeats).encode() + stray)
     try:
         assert list(Source(tmp_path / "a.txt", rate=600).windows("m", 1.0))
     except BadSignal as error:  # and for a reason of ours, not by way of a slip in the parser
-        assert not isinstance(error.__cause__, LookupError | TypeError | StopIteration | AttributeError | RuntimeWarning)
+        assert not isinstance(
+            error.__cause__,
+            LookupError | TypeError | StopIteration | AttributeError | RuntimeWarning,
+        )
 
 
 def test_a_folder_of_snapshots_is_a_burst_series(tmp_path):
@@ -181,19 +225,38 @@ def test_a_folder_of_snapshots_is_a_burst_series(tmp_path):
     (tmp_path / "extra.csv").write_text(PLAIN)
     with pytest.raises(BadSignal, match=r"extra.csv has no time of its own"):
         list(Source(tmp_path).windows("m", 1.0))
-    assert [window.start for window in Source(tmp_path, burst_interval=10).windows("m", 1.0)] == [0, 10, 20]
+    assert [window.start for window in Source(tmp_path, burst_interval=10).windows("m", 1.0)] == [
+        0,
+        10,
+        20,
+    ]
 
 
 RATES = {"mfpt_inner.mat": 48_828, "uestc_N_800_5.mat": 20_000, "adi_1800_normal.Wfm.csv": 20_000}
-RATES |= {"femto_semicolon_acc_00001.csv": 25_600, "labview_decimal_comma.lvm": 25_600, "accel_4ch.uff": 3200}
-RATES |= {"mic_58b_binary.uff": 65_536, "labview_raw1.tdms": 50_000, "cwru_105.mat": None, "2004.02.12.10.32.39": None}
+RATES |= {
+    "femto_semicolon_acc_00001.csv": 25_600,
+    "labview_decimal_comma.lvm": 25_600,
+    "accel_4ch.uff": 3200,
+}
+RATES |= {
+    "mic_58b_binary.uff": 65_536,
+    "labview_raw1.tdms": 50_000,
+    "cwru_105.mat": None,
+    "2004.02.12.10.32.39": None,
+}
 TIME_COLUMNS = {"adi_1800_normal.Wfm.csv": 1, "femto_semicolon_acc_00001.csv": 4}
 
 
 @pytest.mark.parametrize("name", RATES)
 def test_files_from_real_instruments(samples, name):
-    section = (samples / "formats" / "README.md").read_text().split(f"## {name}\n")[1].split("\n## ")[0]
-    listed = re.findall(r"(\d+) samples, first (\S+), (\S+), (\S+), last", section)[TIME_COLUMNS.get(name, 0) :]
+    section = (
+        (samples / "formats" / "README.md").read_text().split(f"## {name}\n")[1].split("\n## ")[0]
+    )
+    listed = re.findall(r"(\d+) samples, first (\S+), (\S+), (\S+), last", section)[
+        TIME_COLUMNS.get(name, 0) :
+    ]
     found = inspect(Source(samples / "formats" / name), check=False)
     assert found["sample_rate"] == RATES[name]
-    assert [[c["samples"], *c["first"]] for c in found["channels"]] == [pytest.approx(list(map(float, row)), rel=1e-6) for row in listed]
+    assert [[c["samples"], *c["first"]] for c in found["channels"]] == [
+        pytest.approx(list(map(float, row)), rel=1e-6) for row in listed
+    ]

@@ -17,7 +17,10 @@ def plan(tmp_path):
 
     def read(text, encoding="utf-8"):
         (tmp_path / "plan.csv").write_bytes(text.encode(encoding))
-        return [(s.source, s.motor, s.role, s.label, s.row.number) for s in read_plan(tmp_path / "plan.csv", 1.0)]
+        return [
+            (s.source, s.motor, s.role, s.label, s.row.number)
+            for s in read_plan(tmp_path / "plan.csv", 1.0)
+        ]
 
     return read
 
@@ -29,7 +32,9 @@ def plan(tmp_path):
         CLEAN.replace(",", ";").replace("0.5", "0,5"),
         CLEAN.replace(",", "\t").replace("\n", "\r\n"),
         CLEAN.replace("1480.5", '"1,480.5"').replace(",1000", ", 1 000"),
-        CLEAN.replace("file,motor,role,label,sample_rate", "File, MOTOR ,Role,Label,Sample Rate (Hz)").replace("teach", "Teach"),
+        CLEAN.replace(
+            "file,motor,role,label,sample_rate", "File, MOTOR ,Role,Label,Sample Rate (Hz)"
+        ).replace("teach", "Teach"),
         "Back-test of line 4,,,,,\n\n" + CLEAN.replace("\n", "\n,,,,,\n\n"),
         "sep=,\n" + CLEAN.replace("/", "\\").replace("\n", ",unknown\n"),
     ],
@@ -53,7 +58,11 @@ def test_plans_as_spreadsheets_save_them(plan, text, encoding):
         ("motor", "machine", "column motor: there is no such column"),
         ("file,", "path,", "no header with a 'file' column"),
         ("label", "rpm", "two columns named 'rpm'"),
-        ("rpm\nday/a.npy,pümp,baseline,,1000,1480.5", "start\nday/a.npy,pümp,baseline,,1000,01/02/2027", "ambiguous day and month"),
+        (
+            "rpm\nday/a.npy,pümp,baseline,,1000,1480.5",
+            "start\nday/a.npy,pümp,baseline,,1000,01/02/2027",
+            "ambiguous day and month",
+        ),
     ],
 )
 def test_mistakes_name_the_row_and_column(plan, old, new, cause):
@@ -65,7 +74,9 @@ def test_mistakes_name_the_row_and_column(plan, old, new, cause):
 @given(st.text('file,;\t"\n\r 1.\0é', max_size=60), st.binary(max_size=4))
 def test_any_sheet_is_read_or_refused(text, stray):
     try:
-        for row in parse_sheet(b"file,rpm\n"[: len(text) % 12] + text.encode() + stray, "sheet", "file"):
+        for row in parse_sheet(
+            b"file,rpm\n"[: len(text) % 12] + text.encode() + stray, "sheet", "file"
+        ):
             assert "file" in row.cells
             row.quantity("rpm")
     except JudderError as error:

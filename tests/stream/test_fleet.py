@@ -30,7 +30,11 @@ def signal():
 
 
 def motor_on(partition):
-    return next(m for m in (f"m{n}" for n in range(99)) if (murmur2(m.encode()) & 0x7FFFFFFF) % 4 == partition)
+    return next(
+        m
+        for m in (f"m{n}" for n in range(99))
+        if (murmur2(m.encode()) & 0x7FFFFFFF) % 4 == partition
+    )
 
 
 def test_a_fault_is_flagged_taught_and_named_on_another_worker_and_after_a_restart(
@@ -45,13 +49,17 @@ def test_a_fault_is_flagged_taught_and_named_on_another_worker_and_after_a_resta
     expected, sent = {}, {first: 0, second: 0}
 
     def send(motor, windows):
-        blocks = [Block(motor, w, rate, n / 2, n, rpm=rpm) for n, w in enumerate(windows, sent[motor])]
+        blocks = [
+            Block(motor, w, rate, n / 2, n, rpm=rpm) for n, w in enumerate(windows, sent[motor])
+        ]
         sent[motor] += len(blocks)
         with Producer(kafka) as producer:
             for block in blocks:
                 producer.send_block(block)
         expected.update({v.id: v for v in embedded.judge(blocks).verdicts})
-        found = {v["id"]: v for v in read_topic(kafka, "verdicts", lambda f: len(f) >= len(expected))}
+        found = {
+            v["id"]: v for v in read_topic(kafka, "verdicts", lambda f: len(f) >= len(expected))
+        }
         return [found[block.id] for block in blocks]
 
     assert [v["state"] for v in send(first, healthy)] == ["learning"] * 14 + ["normal"] * 6
@@ -81,11 +89,17 @@ def test_a_fault_is_flagged_taught_and_named_on_another_worker_and_after_a_resta
         said = [verdict[key] for key in ("state", "label", "nearest", "registry", "encoder")]
         assert said == [twin.state, twin.label, twin.nearest, twin.registry, twin.encoder]
         assert verdict["score"] == pytest.approx(twin.score, abs=0.002)
-    opened = [e["data"] for e in read_topic(kafka, "alerts", lambda f: len(f) > 1) if e["data"]["event"] == "opened"]
+    opened = [
+        e["data"]
+        for e in read_topic(kafka, "alerts", lambda f: len(f) > 1)
+        if e["data"]["event"] == "opened"
+    ]
     assert [(e["motor"], e["kind"]) for e in opened] == [(first, "novel"), (second, "known")]
 
 
-def test_shots_teach_and_bad_messages_become_dead_letters_that_can_be_sent_again(kafka, fleet_settings, start_judder):
+def test_shots_teach_and_bad_messages_become_dead_letters_that_can_be_sent_again(
+    kafka, fleet_settings, start_judder
+):
     worker = start_judder("worker", **fleet_settings)
     motor = SimulatedMotor("pump")
     early = SimulatedMotor("pump", start=500).block(Duty(condition="unbalance"), seconds=6)
@@ -104,7 +118,10 @@ def test_shots_teach_and_bad_messages_become_dead_letters_that_can_be_sent_again
         producer.teach("unbalance", early)
     wait_for("dead letters", lambda: worker.metrics()["judder_dead_letters_total"] == 6)
     letters = json.loads(judder("dead-letters", "list", "--json", **fleet_settings).stdout)
-    ids = {cause: [d["id"] for d in letters if cause in d["reason"]] for cause in (*bad, "no baseline yet")}
+    ids = {
+        cause: [d["id"] for d in letters if cause in d["reason"]]
+        for cause in (*bad, "no baseline yet")
+    }
     assert all(len(found) == 1 for found in ids.values()), letters
 
     with Producer(kafka) as producer:
@@ -120,8 +137,18 @@ def test_shots_teach_and_bad_messages_become_dead_letters_that_can_be_sent_again
     wait_for("the fault", lambda: registry.log.follow().faults)
     with kafka.client("KafkaProducer") as raw:
         block = motor.block(Duty(condition="unbalance"))
-        fields = {"motor": "pump", "sample_rate": 12_000, "unit": "g", "scale": block.scale, "rpm": block.rpm}
-        raw.send(kafka.topic("signal"), json.dumps(fields | {"samples": block.samples[0].tolist()}).encode(), b"pump").get()
+        fields = {
+            "motor": "pump",
+            "sample_rate": 12_000,
+            "unit": "g",
+            "scale": block.scale,
+            "rpm": block.rpm,
+        }
+        raw.send(
+            kafka.topic("signal"),
+            json.dumps(fields | {"samples": block.samples[0].tolist()}).encode(),
+            b"pump",
+        ).get()
     assert read_topic(kafka, "verdicts", lambda found: len(found) == 24)[-1]["label"] == "unbalance"
     assert [entry.action for entry in registry.log.history()] == ["teach", "setup"]
     assert len(list(read_dead_letters(kafka))) == 6
@@ -152,7 +179,16 @@ def test_signal_that_expired_unread_raises_an_alarm(kafka, fleet_settings, start
 
 def test_send_and_doctor(kafka, fleet_settings, start_judder, redis_server):
     worker = start_judder("worker", **fleet_settings)
-    judder("send", "--simulate", 2, "--seconds", 30, "--fault", "motor-2=misalignment@22", **fleet_settings)
+    judder(
+        "send",
+        "--simulate",
+        2,
+        "--seconds",
+        30,
+        "--fault",
+        "motor-2=misalignment@22",
+        **fleet_settings,
+    )
     assert [event["subject"] for event in read_topic(kafka, "alerts", len)] == ["motor-2"]
     assert "FAIL" not in judder("doctor", **fleet_settings).stdout
 
@@ -163,7 +199,10 @@ def test_send_and_doctor(kafka, fleet_settings, start_judder, redis_server):
     report = judder("doctor", status=1, **fleet_settings).stdout
     assert "put `appendfsync always`" in report and "judder restore" in report
     assert "judder restore" in judder("worker", status=1, **fleet_settings).stderr
-    assert "start a worker" in judder("doctor", status=1, **fleet_settings | {"topic_prefix": "other"}).stdout
+    assert (
+        "start a worker"
+        in judder("doctor", status=1, **fleet_settings | {"topic_prefix": "other"}).stdout
+    )
 
 
 def test_a_producer_that_cannot_deliver_says_so(kafka_server):

@@ -46,13 +46,18 @@ def test_a_crash_before_each_step(place, step, restart):
     pipeline.run(ITEMS[:10])
     with pytest.MonkeyPatch.context() as patch, pytest.raises(Crash):
         if step != "acknowledge":
-            patch.setattr(*((pipeline, "_deliver") if step == "deliver" else (pipeline.monitor.ledger, step)), crash)
+            patch.setattr(
+                *((pipeline, "_deliver") if step == "deliver" else (pipeline.monitor.ledger, step)),
+                crash,
+            )
         pipeline.run(ITEMS[10:26])
         crash()
     (start(place, deliver) if restart else pipeline).run(ITEMS[10:])
 
     expected = Monitor(policy=QUICK).process(BLOCKS)
-    assert {(v.id, v.state) for o in outputs for v in o.results.verdicts} == {(v.id, v.state) for v in expected.verdicts}
+    assert {(v.id, v.state) for o in outputs for v in o.results.verdicts} == {
+        (v.id, v.state) for v in expected.verdicts
+    }
     assert {e.id for o in outputs for e in o.results.events} == {e.id for e in expected.events}
     assert Registry(place).alerts.count() == 1
 
@@ -65,7 +70,9 @@ def test_a_topic_that_was_made_anew_is_not_taken_for_a_replay():
     assert [len(output.results.verdicts) for output in outputs] == [5, 1]
 
 
-def test_a_block_that_breaks_the_encoder_is_set_aside_but_a_broken_encoder_stops_everything(monkeypatch):
+def test_a_block_that_breaks_the_encoder_is_set_aside_but_a_broken_encoder_stops_everything(
+    monkeypatch,
+):
     outputs = []
     pipeline = start(None, outputs.append)
     encoder = pipeline.monitor.registry.encoder
@@ -78,8 +85,12 @@ def test_a_block_that_breaks_the_encoder_is_set_aside_but_a_broken_encoder_stops
 
     monkeypatch.setattr(encoder, "read", failing)
     pipeline.run(ITEMS[:20])
-    assert [v.sequence for o in outputs for v in o.results.verdicts] == [n for n in range(20) if n != 7]
-    assert [(item.offset, "out of memory" in why) for o in outputs for item, why in o.refused] == [(7, True)]
+    assert [v.sequence for o in outputs for v in o.results.verdicts] == [
+        n for n in range(20) if n != 7
+    ]
+    assert [(item.offset, "out of memory" in why) for o in outputs for item, why in o.refused] == [
+        (7, True)
+    ]
     poison.clear()
     with pytest.raises(RuntimeError):
         pipeline.run(ITEMS[20:])

@@ -28,4 +28,6 @@ with TemporaryDirectory() as folder:
     save_encoder(registry.encoder, HERE / "encoder.safetensors")
     (HERE / "block.bin").write_bytes(wire.encode(plant.motor("a").block()))
     registry.store.close()
-    (HERE / "judder.sqlite.gz").write_bytes(gzip.compress(Path(folder, "judder.sqlite").read_bytes()))
+    (HERE / "judder.sqlite.gz").write_bytes(
+        gzip.compress(Path(folder, "judder.sqlite").read_bytes())
+    )

@@ -1,0 +1,121 @@
+"""From a manifest to a trained encoder."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..embedding import heads, training
+from ..embedding.cnn import CnnEncoder
+from ..embedding.encoder import Encoder, SpectralEncoder, pick_device
+from ..monitor import Monitor, Policy
+from ..monitor.lessons import Commissioning, take_shots
+from ..registry.knowledge import plain_name
+from ..signals import JudderError
+from ..signals.plan import Step
+from ..stream.tape import batched
+from .corpus import TRAIN_UNTIL, is_healthy, load_corpus, read_manifest
+
+Kind = Literal["spectral", "cnn"]
+Recipe = Literal["episodic", "cosine"]
+Pair = tuple[Tensor, Tensor]  # inputs and labels
+SPECTRAL_RATE = 0.01
+
+
+@dataclass
+class Trained:
+    encoder: Encoder
+    before: float  # accuracy of class means on the held-out end of each recording, in percent
+    after: float
+
+
+def train(
+    manifest: Path,
+    kind: Kind,
+    recipe: Recipe,
+    shots: int,
+    epochs: int,
+    seed: int,
+    device: str,
+    seconds: float,
+    progress: training.Progress,
+) -> Trained:
+    target = pick_device(device)
+    torch.manual_seed(seed)
+    encoder: Encoder
+    if kind == "cnn":
+        corpus = load_corpus(read_manifest(manifest))
+        encoder, rate = CnnEncoder.scaled_for(corpus.train.inputs), 1e-3
+        pairs = [
+            (torch.from_numpy(e.inputs), torch.from_numpy(e.label))
+            for e in (corpus.train, corpus.test)
+        ]
+    else:
+        encoder, rate = SpectralEncoder(), SPECTRAL_RATE
+        pairs = _deviations(encoder, read_manifest(manifest, seconds), seconds)
+    known, held_out = ((inputs.to(target), labels.to(target)) for inputs, labels in pairs)
+    encoder.to(target).eval()
+    logits = heads.cosine_logits if encoder.metric == "cosine" else heads.distance_logits
+    before = _accuracy(encoder, known, held_out, logits)
+    with torch.backends.cudnn.flags(enabled=True, deterministic=True):
+        if recipe == "episodic":
+            training.train_episodically(encoder, *known, shots, epochs, rate, logits, progress)
+        else:
+            head = heads.CosineHead(encoder.size, int(known[1].max()) + 1).to(target)
+            # A spectrum is the same backwards and upside down, so there is nothing to guess.
+            transform = training.flipped if kind == "cnn" else None
+            training.train_classifiers([(encoder, head)], *known, epochs, rate, transform, progress)
+    return Trained(encoder, before, _accuracy(encoder, known, held_out, logits))
+
+
+def _deviations(encoder: SpectralEncoder, steps: Sequence[Step], seconds: float) -> list[Pair]:
+    """Faults against their own motor's healthy recordings or, if it has none, against all."""
+    healthy, faulty = [s for s in steps if is_healthy(s)], [s for s in steps if not is_healthy(s)]
+    names = sorted({plain_name(step.label) for step in faulty})
+    if not healthy or len(names) < 2:
+        raise JudderError(
+            'the spectral encoder learns from recordings labelled "normal" and two faults or more'
+        )
+    monitor = Monitor(policy=Policy(window=seconds))
+    commissioning, own = Commissioning(monitor), {step.motor for step in healthy}
+    for step in healthy:
+        for motor in (f"of {step.motor}"[:100].strip(), "pooled"):
+            for blocks in batched(step.source.windows(motor, seconds)):
+                commissioning.add(blocks)
+    for motor in commissioning.waiting:
+        commissioning.finish(motor)
+    early, late = [], []
+    for step in faulty:
+        motor = f"of {step.motor}"[:100].strip() if step.motor in own else "pooled"
+        if shots := take_shots(monitor.registry, batched(step.source.windows(motor, seconds))):
+            shapes, cut = encoder.shapes(shots).nan_to_num(), round(TRAIN_UNTIL * len(shots))
+            labels = torch.full((len(shots),), names.index(plain_name(step.label)))
+            early.append((shapes[:cut], labels[:cut]))
+            late.append((shapes[cut:], labels[cut:]))
+    if not any(len(labels) for _, labels in late):
+        raise JudderError(
+            "the recordings are too short to hold any of them out: give a shorter --window"
+        )
+    return [
+        (torch.cat([x for x, _ in part]), torch.cat([y for _, y in part])) for part in (early, late)
+    ]
+
+
+@torch.inference_mode()
+def _accuracy(
+    encoder: Encoder, known: Pair, held_out: Pair, logits: Callable[[Tensor, Tensor], Tensor]
+) -> float:
+    vectors, tested = (
+        torch.cat([encoder(batch) for batch in inputs.split(256)])
+        for inputs, _ in (known, held_out)
+    )
+    classes, truth = known[1].unique(), held_out[1]
+    means = torch.stack([vectors[known[1] == label].mean(0) for label in classes])
+    right = classes[logits(tested, means).argmax(1)] == truth
+    return 100 * float(
+        np.mean([right[truth == label].float().mean().item() for label in truth.unique()])
+    )
