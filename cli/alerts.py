@@ -31,11 +31,15 @@ def list_alerts(
         return print_json(views)
     rows = [
         {
-            "id": a.id, "opened": when(a.opened_at), "motor": a.motor, "alert": a.title,
-            "status": (a.label.fault or a.label.outcome) if a.label else a.status, "why": a.why,
+            "id": a.id,
+            "opened": when(a.opened_at),
+            "motor": a.motor,
+            "alert": a.title,
+            "status": (a.label.fault or a.label.outcome) if a.label else a.status,
+            "why": a.why,
         }
         for a in views
-    ]  # fmt: skip
+    ]
     return print_table(rows, "No alerts.")
 
 

@@ -64,9 +64,7 @@ def train(
         )
     save_encoder(trained.encoder, out, recipe=recipe, seed=str(seed))
     print(f"Wrote {trained.encoder.fingerprint} to {out}.")
-    print(
-        f"On the held-out end of each recording: {trained.before:.1f}% before, {trained.after:.1f}% after."
-    )
+    print(f"Held-out accuracy: {trained.before:.1f}% before, {trained.after:.1f}% after.")
 
 
 @app.command()
@@ -122,6 +120,18 @@ def evaluate(
 
 
 @app.command()
+@with_settings("device", "encoder")
+def bench(
+    settings: Settings, motors: Annotated[int, typer.Option(min=20, max=100_000)] = 500
+) -> None:
+    """Time the encoder and the monitor on simulated motors. Needs no servers."""
+    from ..evaluation.speed.local import measure
+
+    for line in measure(settings.encoder, settings.device, motors):
+        print(line, flush=True)
+
+
+@app.command()
 def data(
     folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("cwru"),
     url: Annotated[str, typer.Option(help="A mirror to use in place of the publisher.")] = "",
@@ -131,6 +141,4 @@ def data(
 
     with progress("Downloading") as advance:
         manifest = cwru.download(folder, url or cwru.URL, advance)
-    print(
-        f"From the Case Western Reserve University Bearing Data Center. Try: judder evaluate {manifest}"
-    )
+    print(f"From Case Western Reserve University. Try: judder evaluate {manifest}")

@@ -31,11 +31,17 @@ def list_motors(
         return print_json(views)
     rows = [
         {
-            "motor": m.id, "state": m.status, "fault": m.fault, "score": m.score, "drift": m.drift,
-            "zone": m.zone, "baseline": "; ".join(m.concerns) or f"{min((s.progress for s in m.sensors), default=0):.0%}",
+            "motor": m.id,
+            "state": m.status,
+            "fault": m.fault,
+            "score": m.score,
+            "drift": m.drift,
+            "zone": m.zone,
+            "baseline": "; ".join(m.concerns)
+            or f"{min((s.progress for s in m.sensors), default=0):.0%}",
         }
         for m in views
-    ]  # fmt: skip
+    ]
     return print_table(rows, "No motors.")
 
 

@@ -29,9 +29,14 @@ Motor = Annotated[str, typer.Option(help="Whose signal it is, when there is no p
 
 
 def _source(
-    path: Path, rate: float | None, rpm: float | None, unit: str, channels: list[str] | None,
-    burst_samples: int | None = None, burst_interval: float | None = None,
-) -> "Source":  # fmt: skip
+    path: Path,
+    rate: float | None,
+    rpm: float | None,
+    unit: str,
+    channels: list[str] | None,
+    burst_samples: int | None = None,
+    burst_interval: float | None = None,
+) -> "Source":
     from ..signals.source import Source
     from ..signals.units import parse_unit
 
@@ -54,11 +59,17 @@ def replay(
     path: Annotated[Path, typer.Argument(help="A plan, a recording, or a folder of snapshots.")],
     as_json: AsJson = False,
     report: Annotated[Path | None, typer.Option(help="Write an HTML report here.")] = None,
-    data_dir: Annotated[Path | None, typer.Option(help="Start from, and keep, what is learned here.")] = None,
+    data_dir: Annotated[
+        Path | None, typer.Option(help="Start from, and keep, what is learned here.")
+    ] = None,
     motor: Motor = "",
-    rate: Rate = None, rpm: Rpm = None, unit: Unit = "", channels: Channels = None,
-    burst_samples: BurstSamples = None, burst_interval: BurstInterval = None,
-) -> None:  # fmt: skip
+    rate: Rate = None,
+    rpm: Rpm = None,
+    unit: Unit = "",
+    channels: Channels = None,
+    burst_samples: BurstSamples = None,
+    burst_interval: BurstInterval = None,
+) -> None:
     """Back-test recordings. With no plan, learn from the start and judge the rest."""
     from ..signals.plan import steps_of
 
@@ -99,9 +110,14 @@ def replay(
 def inspect(
     path: Annotated[Path, typer.Argument(help="A recording.")],
     as_json: AsJson = False,
-    plot: Annotated[Path | None, typer.Option(help="Write waveforms and spectra to this HTML file.")] = None,
-    rate: Rate = None, rpm: Rpm = None, unit: Unit = "", channels: Channels = None,
-) -> None:  # fmt: skip
+    plot: Annotated[
+        Path | None, typer.Option(help="Write waveforms and spectra to this HTML file.")
+    ] = None,
+    rate: Rate = None,
+    rpm: Rpm = None,
+    unit: Unit = "",
+    channels: Channels = None,
+) -> None:
     """Say what a recording holds, and whether its sensor looks sound."""
     from ..console.inspection import inspect as examine
 
@@ -134,11 +150,19 @@ def teach(
     settings: Settings,
     name: Annotated[str, typer.Argument(help='The fault, new or known; or "normal".')],
     path: Annotated[Path, typer.Argument(help="A recording of it, or a folder of snapshots.")],
-    motor: Annotated[str, typer.Option(help="The motor that it is from. It needs a baseline.")] = "",
-    sensor: str = "main", force: Force = False, note: Note = "",
-    rate: Rate = None, rpm: Rpm = None, unit: Unit = "", channels: Channels = None,
-    burst_samples: BurstSamples = None, burst_interval: BurstInterval = None,
-) -> None:  # fmt: skip
+    motor: Annotated[
+        str, typer.Option(help="The motor that it is from. It needs a baseline.")
+    ] = "",
+    sensor: str = "main",
+    force: Force = False,
+    note: Note = "",
+    rate: Rate = None,
+    rpm: Rpm = None,
+    unit: Unit = "",
+    channels: Channels = None,
+    burst_samples: BurstSamples = None,
+    burst_interval: BurstInterval = None,
+) -> None:
     """Add shots from a file to a running system."""
     from ..monitor.lessons import take_shots
     from ..monitor.summary import only_motor
@@ -160,15 +184,30 @@ def teach(
 @with_settings(*KAFKA, "partitions", "url", "token", "window")
 def send(
     settings: Settings,
-    path: Annotated[Path | None, typer.Argument(help="A plan, a recording, or a folder of snapshots.")] = None,
-    simulate: Annotated[int, typer.Option(min=0, max=100_000, help="Send so many simulated motors instead.")] = 0,
-    seconds: Annotated[int | None, typer.Option(min=1, help="Of simulated signal. Without it, live for ever.")] = None,
-    fault: Annotated[list[str] | None, typer.Option(help="Such as motor-2=unbalance, or motor-2=unbalance@300 for later.")] = None,
-    live: Annotated[bool, typer.Option("--live", help="In real time, and not as fast as possible.")] = False,
+    path: Annotated[
+        Path | None, typer.Argument(help="A plan, a recording, or a folder of snapshots.")
+    ] = None,
+    simulate: Annotated[
+        int, typer.Option(min=0, max=100_000, help="Send so many simulated motors instead.")
+    ] = 0,
+    seconds: Annotated[
+        int | None, typer.Option(min=1, help="Of simulated signal. Without it, live for ever.")
+    ] = None,
+    fault: Annotated[
+        list[str] | None,
+        typer.Option(help="Such as motor-2=unbalance, or motor-2=unbalance@300 for later."),
+    ] = None,
+    live: Annotated[
+        bool, typer.Option("--live", help="In real time, and not as fast as possible.")
+    ] = False,
     motor: Motor = "",
-    rate: Rate = None, rpm: Rpm = None, unit: Unit = "", channels: Channels = None,
-    burst_samples: BurstSamples = None, burst_interval: BurstInterval = None,
-) -> None:  # fmt: skip
+    rate: Rate = None,
+    rpm: Rpm = None,
+    unit: Unit = "",
+    channels: Channels = None,
+    burst_samples: BurstSamples = None,
+    burst_interval: BurstInterval = None,
+) -> None:
     """Send recordings or simulated motors to Kafka, or with --url to a console."""
     from ..signals import JudderError
     from ..signals.plan import steps_of

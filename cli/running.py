@@ -59,9 +59,14 @@ def serve(settings: Settings) -> None:
     if not settings.redis and settings.kafka != Settings.kafka:
         raise JudderError("the fleet mode needs --redis as well as --kafka")
     listening = Listening(
-        settings.host, settings.port, settings.public_url, tuple(settings.allowed_hosts.replace(",", " ").split()),
-        settings.tls_certificate, settings.tls_key, settings.metrics_token,
-    )  # fmt: skip
+        settings.host,
+        settings.port,
+        settings.public_url,
+        tuple(settings.allowed_hosts.replace(",", " ").split()),
+        settings.tls_certificate,
+        settings.tls_key,
+        settings.metrics_token,
+    )
     _stop_on_sigterm()
     with (
         wiring.sole_use(None if settings.redis else settings.data_dir),
@@ -125,9 +130,18 @@ def worker(
 
 @app.command()
 @with_settings(
-    "mqtt", "mqtt_topic", "mqtt_username", "mqtt_password", "mqtt_ca", "mqtt_client_id", "mqtt_fields",
-    "url", "token", *KAFKA, "partitions",
-)  # fmt: skip
+    "mqtt",
+    "mqtt_topic",
+    "mqtt_username",
+    "mqtt_password",
+    "mqtt_ca",
+    "mqtt_client_id",
+    "mqtt_fields",
+    "url",
+    "token",
+    *KAFKA,
+    "partitions",
+)
 def bridge(
     settings: Settings,
     sample_rate: Annotated[float | None, typer.Option(help="For JSON that has none.")] = None,
@@ -141,11 +155,15 @@ def bridge(
     pairs = (pair.partition("=") for pair in settings.mqtt_fields.split(",") if pair.strip())
     defaults = {"sample_rate": sample_rate, "unit": unit and parse_unit(unit)}
     subscription = Subscription(
-        settings.mqtt, settings.mqtt_topic, settings.mqtt_username, settings.mqtt_password,
-        settings.mqtt_ca, settings.mqtt_client_id,
+        settings.mqtt,
+        settings.mqtt_topic,
+        settings.mqtt_username,
+        settings.mqtt_password,
+        settings.mqtt_ca,
+        settings.mqtt_client_id,
         tuple((ours.strip(), theirs.strip()) for ours, _, theirs in pairs),
         {name: value for name, value in defaults.items() if value},
-    )  # fmt: skip
+    )
     with wiring.sender(settings) as sink:
         running = Bridge(subscription, sink)
         for number in (signal.SIGTERM, signal.SIGINT):

@@ -52,9 +52,14 @@ def policy(settings: Settings) -> Policy:
 
 def kafka(settings: Settings) -> Kafka:
     return Kafka(
-        settings.kafka, settings.topic_prefix, settings.kafka_tls, settings.kafka_ca,
-        settings.kafka_username, settings.kafka_password, settings.kafka_mechanism,
-    )  # fmt: skip
+        settings.kafka,
+        settings.topic_prefix,
+        settings.kafka_tls,
+        settings.kafka_ca,
+        settings.kafka_username,
+        settings.kafka_password,
+        settings.kafka_mechanism,
+    )
 
 
 def sender(settings: Settings) -> "closing[Producer | HttpSender]":

@@ -29,9 +29,12 @@ class Access:
     """With no users, and reachable from this machine alone, whoever asks is an admin."""
 
     def __init__(
-        self, accounts: Accounts, host: str = "127.0.0.1", names: Sequence[str] = (),
+        self,
+        accounts: Accounts,
+        host: str = "127.0.0.1",
+        names: Sequence[str] = (),
         metrics_token: str = "",
-    ) -> None:  # fmt: skip
+    ) -> None:
         self._accounts, self._metrics_token = accounts, metrics_token
         self._names = {name.lower() for name in names}
         self._on_network = not is_loopback(host)
@@ -40,7 +43,7 @@ class Access:
             self._names |= {host.lower(), socket.gethostname().lower()}
         if self._exposed and not (accounts.has("user") or accounts.has("token")):
             raise JudderError(
-                "serving beyond this machine needs credentials: run `judder users add NAME --role admin`"
+                "serving beyond this machine needs credentials: see `judder users add --help`"
             )
         self._lock = threading.Lock()
         self._hashing = threading.Semaphore(2)  # each attempt takes 32 MB

@@ -29,9 +29,7 @@ class Demo:
     def tell(self, unattended: bool) -> None:
         say, url = self._say, self._console.url
         say(f"The console is at {url}")
-        say(
-            f"1. {len(self._motors)} simulated motors, no two alike, are each learning their own normal."
-        )
+        say(f"1. {len(self._motors)} simulated motors, no two alike, learn what is normal.")
         settings = {
             m: {"area": area, "machine_class": "medium-rigid"} for m, area in self._areas.items()
         }
@@ -41,9 +39,7 @@ class Demo:
             for motor in self._motors:
                 motor.wait(HISTORY_STEP - 1)
 
-        say(
-            f"2. All are normal. Now a bearing begins to fail on {FIRST}: a fault that nobody has taught."
-        )
+        say(f"2. A bearing begins to fail on {FIRST}: a fault that nobody has taught.")
         alert = self._break(FIRST).alert
         say(f"3. One {alert.kind} alert: {alert.why}")
         if unattended:
@@ -57,9 +53,8 @@ class Demo:
                 while alert.resolution(self._registry.log.follow()):
                     self._run(1)
             self._run(1)
-        say(
-            f"4. {done.who} named it {self._registry.log.knowledge.name_of(done.fault)!r}. Nothing was retrained."
-        )
+        name = self._registry.log.knowledge.name_of(done.fault)
+        say(f"4. It is labelled {name!r}. Nothing is retrained.")
 
         event = self._break(SECOND)
         if event.label is None:

@@ -18,9 +18,13 @@ class Desk:
         self.fleet = Fleet(registry)
 
     def motors(
-        self, query: str = "", status: str = "", unprotected: bool = False, offset: int = 0,
+        self,
+        query: str = "",
+        status: str = "",
+        unprotected: bool = False,
+        offset: int = 0,
         limit: int = 50,
-    ) -> Page[MotorView]:  # fmt: skip
+    ) -> Page[MotorView]:
         knowledge, now = self.registry.log.follow(), time.time()
         found = self.fleet.search(query, status, unprotected)
         views = [MotorView.of(s.summary, knowledge, now) for s in found[offset : offset + limit]]

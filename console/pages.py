@@ -19,9 +19,13 @@ CARDS = 20
 
 @router.get("/")
 def fleet(
-    request: Request, desk: TheDesk, q: Search = "", status: str = "", unprotected: bool = False,
+    request: Request,
+    desk: TheDesk,
+    q: Search = "",
+    status: str = "",
+    unprotected: bool = False,
     offset: Offset = 0,
-) -> HTMLResponse:  # fmt: skip
+) -> HTMLResponse:
     page = desk.motors(q, status, unprotected, offset)
     return _page(
         request,

@@ -20,9 +20,13 @@ Search = Annotated[str, Query(max_length=200)]
 
 @router.get("/motors")
 def list_motors(
-    desk: TheDesk, q: Search = "", status: Status | Literal[""] = "", unprotected: bool = False,
-    offset: Offset = 0, limit: Limit = 50,
-) -> Page[MotorView]:  # fmt: skip
+    desk: TheDesk,
+    q: Search = "",
+    status: Status | Literal[""] = "",
+    unprotected: bool = False,
+    offset: Offset = 0,
+    limit: Limit = 50,
+) -> Page[MotorView]:
     """Worst first. `q` searches ids, names, areas and faults."""
     return desk.motors(q, status, unprotected, offset, limit)
 
@@ -90,7 +94,7 @@ def get_shot_sound(desk: TheDesk, shot_id: str) -> Response:
 def list_candidates(
     desk: TheDesk, offset: Offset = 0, limit: Limit = INBOX_PAGE
 ) -> Page[CandidateView]:
-    """The inbox, with look-alike novel alerts grouped. `offset`, `limit` and `total` count alerts."""
+    """The inbox, with look-alikes grouped. `offset`, `limit` and `total` count alerts."""
     return desk.candidates(offset, limit)
 
 

@@ -61,9 +61,13 @@ def serving(registry: Registry, listening: Listening, signal: Policy | Kafka) ->
         context = Context(Desk(registry), access, intake, collectors)
         context.desk.fleet.standings()
         config = uvicorn.Config(
-            make_app(context), log_level="warning", server_header=False, timeout_graceful_shutdown=5,
-            ssl_certfile=listening.tls_certificate, ssl_keyfile=listening.tls_key,
-        )  # fmt: skip
+            make_app(context),
+            log_level="warning",
+            server_header=False,
+            timeout_graceful_shutdown=5,
+            ssl_certfile=listening.tls_certificate,
+            ssl_keyfile=listening.tls_key,
+        )
         try:
             config.load()
         except OSError as error:

@@ -18,6 +18,7 @@ from ..signals.units import parse_unit
 from .desk import Desk
 
 SETTINGS = ("name", "area", "rpm", "unit", "machine_class", "retired")
+_ALERT_COLUMNS = "alert,opened,motor,name,area,place,kind,named,status,outcome,label,who,score,why"
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _YES_NO = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 _PAGE = 2000
@@ -58,11 +59,11 @@ def import_settings(desk: Desk, data: bytes, who: str, dry_run: bool) -> Setting
             changes[motor] = differing
     unknown = sorted(seen - {standing.summary.motor for standing in desk.fleet.standings()})
     entry = desk.registry.configure(changes, who) if changes and not dry_run else None
-    return SettingsImport(changes, unknown, entry and entry.version)
+    return SettingsImport(changes, unknown, entry.version if entry else None)
 
 
 def export_alerts(desk: Desk) -> Iterator[str]:
-    yield "\ufeffalert,opened,motor,name,area,place,kind,named,status,outcome,label,labelled_by,score,why\r\n"
+    yield f"\ufeff{_ALERT_COLUMNS}\r\n"
     seen = set()  # new alerts push older ones down the list while it is read
     for offset in itertools.count(0, _PAGE):
         page = desk.alerts(offset=offset, limit=_PAGE)
@@ -70,14 +71,24 @@ def export_alerts(desk: Desk) -> Iterator[str]:
             return
         yield _csv(
             [
-                a.id, datetime.fromtimestamp(a.opened_at, UTC).isoformat(timespec="seconds"), a.motor,
-                a.motor_name, a.area, " ".join(a.places), a.kind, a.fault, a.status,
-                a.label and a.label.outcome, a.label and a.label.fault, a.label and a.label.who,
-                a.score, a.why,
+                a.id,
+                datetime.fromtimestamp(a.opened_at, UTC).isoformat(timespec="seconds"),
+                a.motor,
+                a.motor_name,
+                a.area,
+                " ".join(a.places),
+                a.kind,
+                a.fault,
+                a.status,
+                a.label and a.label.outcome,
+                a.label and a.label.fault,
+                a.label and a.label.who,
+                a.score,
+                a.why,
             ]
             for a in page.items
             if a.id not in seen
-        )  # fmt: skip
+        )
         seen = {alert.id for alert in page.items}
 
 

@@ -1,7 +1,7 @@
 """Records as people see them. The API, the pages and the command line all show these."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Generic, TypeVar
 
 from ..monitor.severity import ZONES, zone
@@ -53,14 +53,29 @@ class AlertView:
     @classmethod
     def of(cls, alert: Alert, knowledge: Knowledge) -> "AlertView":
         settings, done = knowledge.settings(alert.motor), alert.resolution(knowledge)
+        label = None
+        if done:
+            label = LabelView(done.outcome, knowledge.name_of(done.fault), done.who, done.version)
         return cls(
-            alert.id, alert.revision, alert.motor, settings.name or alert.motor, settings.area,
-            alert.kind, alert.status(knowledge), [str(place) for place in alert.places],
-            knowledge.name_of(alert.fault),
-            list(dict.fromkeys(filter(None, map(knowledge.name_of, alert.suggestions)))),
-            alert.score, alert.why, alert.opened_at, alert.updated_at, alert.shots,
-            done and LabelView(done.outcome, knowledge.name_of(done.fault), done.who, done.version),
-        )  # fmt: skip
+            id=alert.id,
+            revision=alert.revision,
+            motor=alert.motor,
+            motor_name=settings.name or alert.motor,
+            area=settings.area,
+            kind=alert.kind,
+            status=alert.status(knowledge),
+            places=[str(place) for place in alert.places],
+            fault=knowledge.name_of(alert.fault),
+            suggestions=list(
+                dict.fromkeys(filter(None, map(knowledge.name_of, alert.suggestions)))
+            ),
+            score=alert.score,
+            why=alert.why,
+            opened_at=alert.opened_at,
+            updated_at=alert.updated_at,
+            shots=alert.shots,
+            label=label,
+        )
 
     @property
     def title(self) -> str:
@@ -116,22 +131,30 @@ class MotorView:
         live = [s for s in summary.sensors if now <= s.overdue_at]
         velocity = max((s.velocity for s in live if s.velocity is not None), default=None)
         graded = settings.machine_class and velocity is not None
+        copied = [field.name for field in fields(SensorView) if field.name != "overdue"]
         sensors = [
-            SensorView(
-                s.name, s.activity, now > s.overdue_at, s.faulty, s.heard_at, s.score, s.velocity,
-                s.drift, s.drift_per_day, s.progress, s.settled, s.operating_points,
-            )
+            SensorView(overdue=now > s.overdue_at, **{name: getattr(s, name) for name in copied})
             for s in summary.sensors
-        ]  # fmt: skip
+        ]
         running = [s.score for s in live if s.score is not None and s.activity == "running"]
         return cls(
-            settings.id, settings.name, settings.area, settings.rpm, settings.unit,
-            settings.machine_class, settings.paused_until if settings.paused_until > now else None,
-            settings.retired, summary.status(now), knowledge.name_of(summary.fault),
-            max(running, default=None), max((s.drift for s in live if s.operating_points), default=None),
-            ZONES[zone(velocity or 0, settings.machine_class)] if graded else None,
-            summary.is_protected(settings), summary.concerns, sensors,
-        )  # fmt: skip
+            id=settings.id,
+            name=settings.name,
+            area=settings.area,
+            rpm=settings.rpm,
+            unit=settings.unit,
+            machine_class=settings.machine_class,
+            paused_until=settings.paused_until if settings.paused_until > now else None,
+            retired=settings.retired,
+            status=summary.status(now),
+            fault=knowledge.name_of(summary.fault),
+            score=max(running, default=None),
+            drift=max((s.drift for s in live if s.operating_points), default=None),
+            zone=ZONES[zone(velocity or 0, settings.machine_class)] if graded else None,
+            protected=summary.is_protected(settings),
+            concerns=summary.concerns,
+            sensors=sensors,
+        )
 
 
 @dataclass

@@ -30,17 +30,16 @@ class CnnEncoder(Encoder):
         super().__init__()
         # The paper scales its signals to [-1, 1]. This does the same for the training set.
         self.register_buffer("scale", torch.ones(()))
+        # As images one row high, with channels last, they run twice as fast as Conv1d on a CPU.
         layers: list[nn.Module] = []
         for before, after in pairwise(CHANNELS):
-            layers += [
-                nn.Conv1d(before, after, 3, stride=2, padding=1),
-                nn.ReLU(),
-                nn.BatchNorm1d(after),
-            ]
+            convolution = nn.Conv2d(before, after, (1, 3), stride=(1, 2), padding=(0, 1))
+            layers += [convolution, nn.ReLU(inplace=True), nn.BatchNorm2d(after)]
         length = FRAMES >> (len(CHANNELS) - 1)
         self.layers = nn.Sequential(
             *layers, nn.Flatten(), nn.Linear(CHANNELS[-1] * length, self.size)
         )
+        self.to(memory_format=torch.channels_last)
 
     @classmethod
     def scaled_for(cls, samples: Array) -> "CnnEncoder":
@@ -49,7 +48,7 @@ class CnnEncoder(Encoder):
         return encoder
 
     def forward(self, samples: Tensor) -> Tensor:
-        return self.layers(((samples - samples.mean(1, keepdim=True)) * self.scale)[:, None])
+        return self.layers(((samples - samples.mean(1, keepdim=True)) * self.scale)[:, None, None])
 
     @torch.inference_mode()
     def embed(self, shots: Sequence[Shot]) -> Array:

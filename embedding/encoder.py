@@ -15,6 +15,7 @@ from ..signals.units import TO_SI, VELOCITY_UNITS
 from .frontend import FrontEnd, moving_mean
 from .layout import BAND_HZ, BANDS, ENVELOPE, FEATURES, ORDERS, SPEEDS, Readings
 from .shot import Shot
+from .transfer import to_device
 
 # A CPU is quickest on what fits its cache, a GPU on as much as it can get.
 SAMPLES_A_CALL = {"cpu": 400_000, "cuda": 16_000_000}
@@ -63,8 +64,8 @@ class Encoder(nn.Module):
             facts = [
                 (w.scale * TO_SI[w.unit], np.nan if w.rpm is None else w.rpm / 60) for w in owners
             ]
-            gain, shaft_hz = torch.from_numpy(np.array(facts, "f4")).to(device).split(1, dim=1)
-            samples = torch.from_numpy(np.array(channels)).to(device)
+            gain, shaft_hz = to_device(list(np.array(facts, "f4").T), device)[..., None]
+            samples = to_device(channels, device)
             pending.append((rows, front_end(samples, gain, shaft_hz)))
         for rows, result in pending:
             table[rows] = result.cpu().numpy()

@@ -61,10 +61,11 @@ def _mean(runs: Sequence[Outcome], figure: str = "accuracy") -> float:
 
 
 def headline(root: Path) -> str:
-    methods, rows = ("default", "fspn", "minirocket"), defaultdict(list)
+    methods = "default", "fspn", "minirocket"
+    rows: dict[str, list[str]] = defaultdict(list)
     for name in SETS:
         wanted = [(method, shots) for method in methods for shots in SHOTS]
-        found = compare(corpus_of(root, name), wanted, range(3), draws=3, every_task=False)
+        found = compare(corpus_of(root, name), wanted, range(3), draws=2, every_task=False)
         for method in methods:
             accuracies = " / ".join(f"{_mean(found[method, shots]):.1f}" for shots in SHOTS)
             rows[method] += [accuracies, f"{_mean(found[method, 10], 'auroc'):.3f}"]
@@ -106,7 +107,7 @@ def epics(root: Path) -> str:
 
 
 def base_classes(root: Path) -> str:
-    corpus, counts = corpus_of(root, "cwru"), (2, 4, 6, 8)
+    corpus, counts = corpus_of(root, "adi"), (2, 4, 7, 10)
     wanted = [("default", 5), ("fspn", 5), ("static", 100)]
     found = [
         compare(corpus, wanted, range(2), count, draws=3, every_task=False) for count in counts

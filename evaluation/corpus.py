@@ -74,7 +74,7 @@ def is_healthy(step: Step) -> bool:
 
 
 def at_shared_speeds(steps: Sequence[Step]) -> list[Step]:
-    """Without recordings at a speed that no other condition has, which would give the label away."""
+    """Without those at a speed that no other condition has, which would give the label away."""
     speeds = np.array([step.source.rpm or 1 for step in steps])
     labels = np.array([plain_name(step.label) for step in steps])
     shared = (

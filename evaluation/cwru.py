@@ -14,9 +14,17 @@ from ..signals.recording import Recording
 URL = "https://engineering.case.edu/sites/default/files"
 # Each condition's first file. The next three are the same at 1, 2 and 3 horsepower.
 FIRST_FILES = {
-    "normal": 97, "inner_007": 105, "ball_007": 118, "outer_007": 130, "inner_014": 169,
-    "ball_014": 185, "outer_014": 197, "inner_021": 209, "ball_021": 222, "outer_021": 234,
-}  # fmt: skip
+    "normal": 97,
+    "inner_007": 105,
+    "ball_007": 118,
+    "outer_007": 130,
+    "inner_014": 169,
+    "ball_014": 185,
+    "outer_014": 197,
+    "inner_021": 209,
+    "ball_021": 222,
+    "outer_021": 234,
+}
 NOMINAL_RPM = (1797, 1772, 1750, 1730)
 KNOWN_SUMS = {"105.mat": "f80b0ea04fd06b372a0eaec7c056543ea37e4bb4727a5b173d2a5bacd2aa9cab"}
 MAX_BYTES = 64 * 2**20

@@ -27,7 +27,7 @@ class Outcome:
     old: float  # on the base classes, at the end
     new: float
     confusion: Array  # truth by answer, in the corpus's order
-    roc: Array  # false and true alarms, when new classes are told from the base before they are taught
+    roc: Array  # false and true alarms, in telling untaught classes from the base
 
     @property
     def accuracy(self) -> float:
@@ -96,7 +96,7 @@ def compare(
 
 
 def tiers(corpus: Corpus) -> Iterator[tuple[str, Corpus]]:
-    """The same corpus, split in each way that it allows. Health is known everywhere, as in a plant."""
+    """The corpus, split in each way that it allows. As in a plant, health is known everywhere."""
     yield SAME, corpus
     train, test = corpus.train, corpus.test
     faults = set(range(1, len(corpus.names)))

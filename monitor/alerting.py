@@ -26,9 +26,15 @@ class Moment:
     __slots__ = ("events", "knowledge", "motor", "now", "step", "weight", "window", "writes")
 
     def __init__(
-        self, motor: Motor, window: Block, step: float, now: float, knowledge: Knowledge,
-        writes: Writes, events: list[AlertEvent],
-    ) -> None:  # fmt: skip
+        self,
+        motor: Motor,
+        window: Block,
+        step: float,
+        now: float,
+        knowledge: Knowledge,
+        writes: Writes,
+        events: list[AlertEvent],
+    ) -> None:
         self.motor, self.window, self.step, self.now = motor, window, step, now
         self.knowledge, self.writes, self.events = knowledge, writes, events
         self.weight = 1.0 if step >= FULL_WEIGHT_SECONDS else step / FULL_WEIGHT_SECONDS
@@ -38,9 +44,14 @@ class Moment:
         window = self.window
         cause = "condition" if kind in ("novel", "known") else kind
         alert = Alert(
-            id=digest(f"{window.id}{cause}{place}"), motor=window.motor, kind=kind, places=[place],
-            opened_at=window.start, updated_at=window.start, arrived_at=self.now,
-        )  # fmt: skip
+            id=digest(f"{window.id}{cause}{place}"),
+            motor=window.motor,
+            kind=kind,
+            places=[place],
+            opened_at=window.start,
+            updated_at=window.start,
+            arrived_at=self.now,
+        )
         return Episode(alert)
 
     def announce(self, episode: Episode, event: EventName, **changes: Any) -> None:

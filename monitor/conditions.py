@@ -125,9 +125,13 @@ def _is_news(moment: Moment, episode: Episode, judgement: Judgement, suspicion: 
 
 
 def _interrupt(
-    moment: Moment, judgement: Judgement, suspicion: Suspicion, shots: list[Shot], fault: str | None,
+    moment: Moment,
+    judgement: Judgement,
+    suspicion: Suspicion,
+    shots: list[Shot],
+    fault: str | None,
     look: Look,
-) -> None:  # fmt: skip
+) -> None:
     """Escalate the motor's alert; or open one, if it has none that still awaits a person."""
     old, channel = moment.motor.state.condition, judgement.channel
     place = Place(moment.window.sensor, moment.window.axis(channel.number))

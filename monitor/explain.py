@@ -39,7 +39,8 @@ def explain(deviation: Array, excess: Array) -> list[Finding]:
 
 def _peaks(rise: Array) -> list[tuple[int, int, float]]:
     """The highest humps: where each begins and ends, and its height."""
-    rise, found = rise.copy(), []
+    rise = rise.copy()
+    found: list[tuple[int, int, float]] = []
     while rise.any() and len(found) < MOST_OF_A_KIND:
         peak = int(rise.argmax())
         low, high = _around(rise > rise[peak] * 0.7, peak)

@@ -87,7 +87,7 @@ def take_shots(
             judgements = batch.judgements[turn.rows]
             if not any(judgement.channel.baseline for judgement in judgements):
                 raise Refused(
-                    f"sensor {turn.sensor.name!r} of motor {turn.motor.name!r} has no baseline yet, "
+                    f"sensor {turn.sensor.name!r} of {turn.motor.name!r} has no baseline yet, "
                     "and a fault is taught as its deviation from one"
                 )
             windows.add([j.shot(keep=True) for j in judgements if j.score is not None])

@@ -53,7 +53,7 @@ class Sensor:
     def use(self, channel: Channel, baseline: Baseline | None) -> None:
         channel.baseline = baseline
         normals = [normal for normal in self.normals if normal.channel == channel.number]
-        channel.reference = baseline and Reference(baseline, normals)
+        channel.reference = Reference(baseline, normals) if baseline else None
 
 
 @dataclass(slots=True, eq=False)

@@ -36,9 +36,14 @@ def summarise(motor: Motor, learner: Learner) -> Summary:
 
 
 def report(
-    motor: Motor, sensor: Sensor, verdict: Verdict, now: float, eventful: bool, learner: Learner,
+    motor: Motor,
+    sensor: Sensor,
+    verdict: Verdict,
+    now: float,
+    eventful: bool,
+    learner: Learner,
     writes: Writes,
-) -> None:  # fmt: skip
+) -> None:
     """Take note of a verdict, and write a trend point or a summary if one is due."""
     state, score = sensor.state, verdict.score
     activity = _ACTIVITIES.get(verdict.state, state.activity)

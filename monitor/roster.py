@@ -58,7 +58,8 @@ def cut(
 ) -> tuple[list[Turn], list[Channel]]:
     """Every window in order, and the channel that each of their rows belongs to."""
     ledger.fetch(dict.fromkeys(block.motor for block in blocks), knowledge)
-    turns, channels = [], []
+    turns: list[Turn] = []
+    channels: list[Channel] = []
     for block in blocks:
         motor = ledger.motors[block.motor]
         sensor = _sensor_for(ledger, motor, block, knowledge)

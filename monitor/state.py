@@ -25,7 +25,7 @@ class Suspicion(msgspec.Struct, gc=False):
 
 
 class Episode(msgspec.Struct, omit_defaults=True):
-    """A cause that has raised an alert, for as long as it lasts, whatever people make of the alert."""
+    """A cause that has raised an alert, for as long as it lasts, labelled or not."""
 
     alert: Alert
     level: float = 0.0  # the score or the zone at the last interruption

@@ -2,7 +2,7 @@ import msgspec
 
 from ..signals import Block
 
-RESTART_AFTER = 8
+RESTART_AFTER, RESENDS_SECONDS = 8, 900.0
 LONGEST_STEP = 86_400.0
 
 
@@ -17,11 +17,11 @@ class Timeline(msgspec.Struct, array_like=True, gc=False):
     def advance(self, block: Block) -> float | None:
         """Seconds since the block before, or None for a block that is late or repeated.
 
-        A block is news if either its time or its number is. If neither is, block after block,
-        then the gateway has restarted both.
+        A block is news if either its time or its number is. If both have gone far back, block
+        after block, then the gateway has restarted.
         """
         if block.start <= self.start and block.sequence <= self.sequence:
-            self.behind += (block.start, block.sequence) != (self.start, self.sequence)
+            self.behind += self.start - block.start > max(RESENDS_SECONDS, 100 * self.interval)
             if self.behind < RESTART_AFTER:
                 return None
         gap, first = block.start - self.start, self.sequence < 0

@@ -18,11 +18,19 @@ def verdict_on(
         worst = max(judgements, key=lambda j: (_WORST_LAST.index(_state(j)), j.score or 0))
     match, score = worst.match, worst.score
     verdict = Verdict(
-        window.id, window.motor, window.sensor, window.start, window.sequence, _state(worst),
-        knowledge.name_of(match.fault) if match else None,
-        knowledge.name_of(match.suggestions[0]) if match and match.suggestions else None,
-        score and round(score, 3), knowledge.version, encoder, window.axis(worst.channel.number),
-    )  # fmt: skip
+        id=window.id,
+        motor=window.motor,
+        sensor=window.sensor,
+        time=window.start,
+        sequence=window.sequence,
+        state=_state(worst),
+        label=knowledge.name_of(match.fault) if match else None,
+        nearest=knowledge.name_of(match.suggestions[0]) if match and match.suggestions else None,
+        score=score and round(score, 3),
+        registry=knowledge.version,
+        encoder=encoder,
+        axis=window.axis(worst.channel.number),
+    )
     assumed = turn.block.unit or settings.unit
     for judgement in judgements:
         if judgement.problem:

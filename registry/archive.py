@@ -6,7 +6,7 @@ import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import msgspec
 
@@ -14,7 +14,6 @@ from ..signals import JudderError
 from .codec import decode, encode
 from .log import FORMAT, check_format
 
-T = TypeVar("T")
 MAX_FRAME = 2**29
 
 
@@ -36,7 +35,7 @@ def write_archive(path: Path, what: str, frames: Iterable[object]) -> None:
         Path(draft).unlink(missing_ok=True)
 
 
-def read_archive(path: Path, what: str, kind: type[T]) -> Iterator[T]:
+def read_archive(path: Path, what: str, kind: Any) -> Iterator[Any]:
     try:
         with gzip.open(path) as file:
             title, _, version = file.readline(100).rpartition(b" ")

@@ -23,7 +23,7 @@ class VectorIndex:
     def __init__(self, vectors: Array, metric: Metric, gpu: int | None = None) -> None:
         self._metric = metric
         flat = faiss.IndexFlatIP if metric == "cosine" else faiss.IndexFlatL2
-        self._index = flat(vectors.shape[1])
+        self._index: Any = flat(vectors.shape[1])
         self.device = "cpu"
         if gpu is not None and len(vectors) >= GPU_FROM and faiss.get_num_gpus() > gpu:
             self._index = faiss.index_cpu_to_gpu(_gpu_resources(), gpu, self._index)

@@ -63,6 +63,6 @@ def reembed(registry: Registry, metric: Metric | None = None, who: str = "") -> 
         draft.put(setup)
         for prototype in old:
             teacher.add(draft, prototype.fault, teacher.shots_of(prototype, draft))
-        return f"re-embedded {len(old)} prototypes with encoder {setup.encoder} and the {setup.metric} metric"
+        return f"re-embedded {len(old)} prototypes with {setup.encoder}, {setup.metric}"
 
     return registry.log.append("reembed", plan, who)

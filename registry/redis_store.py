@@ -57,7 +57,7 @@ class RedisStore:
             try:
                 batch.execute()
             except redis.WatchError as error:
-                # redis-py reports a lost connection in the same way, and then the write may have landed.
+                # redis-py reports a lost connection so too, and then the write may have landed.
                 if isinstance(error.__context__, redis.ConnectionError | redis.TimeoutError):
                     raise error.__context__ from None
                 return False

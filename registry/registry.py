@@ -77,9 +77,14 @@ class Registry:
         return knowledge, self._setup(knowledge)
 
     def teach(
-        self, name: str, shots: Sequence[Shot], who: str = "", note: str = "", key: str = "",
+        self,
+        name: str,
+        shots: Sequence[Shot],
+        who: str = "",
+        note: str = "",
+        key: str = "",
         force: bool = False,
-    ) -> Entry:  # fmt: skip
+    ) -> Entry:
         """Learn a fault from one motor's shots, add shots to a known one, or, for the name
         "normal", widen that motor's baseline."""
         from .teaching import MAX_SHOTS_A_LESSON, evenly
@@ -103,9 +108,15 @@ class Registry:
         return self.log.append("teach", plan, who, note, key)
 
     def label(
-        self, alerts: Mapping[str, int | None] | str, outcome: Outcome, name: str = "",
-        who: str = "", note: str = "", key: str = "", force: bool = False,
-    ) -> Entry:  # fmt: skip
+        self,
+        alerts: Mapping[str, int | None] | str,
+        outcome: Outcome,
+        name: str = "",
+        who: str = "",
+        note: str = "",
+        key: str = "",
+        force: bool = False,
+    ) -> Entry:
         """Settle an alert, or several by id with the revision that the person saw."""
         seen = {alerts: None} if isinstance(alerts, str) else alerts
         if not 1 <= len(seen) <= MAX_ALERTS_A_LABEL:
@@ -131,10 +142,17 @@ class Registry:
                 said = {"novel": NOVEL, "known": alert.fault or NOVEL}.get(alert.kind, "")
                 draft.put(
                     Resolution(
-                        alert.id, alert.motor, outcome, fault, said, new, who, draft.version,
+                        alert.id,
+                        alert.motor,
+                        outcome,
+                        fault,
+                        said,
+                        new,
+                        who,
+                        draft.version,
                         alert.revision,
                     )
-                )  # fmt: skip
+                )
                 draft.writes.rank[INBOX, alert.id] = None
             what = f"{len(found)} alerts" if len(found) > 1 else f"the alert on {found[0].motor}"
             return (

@@ -126,7 +126,7 @@ def alike_channels(
 
     Rows count every channel of every window, in order.
     """
-    groups = defaultdict(list)
+    groups: dict[object, list[tuple[int, Block, Array]]] = defaultdict(list)
     row = 0
     for window in windows:
         samples = window.samples
@@ -134,8 +134,8 @@ def alike_channels(
         for channel in range(len(samples)):
             group.append((row, window, samples[channel]))
             row += 1
-    for (frames, _, _), group in groups.items():
-        step = max(1, max_samples // frames)
+    for group in groups.values():
+        step = max(1, max_samples // len(group[0][2]))
         for first in range(0, len(group), step):
             rows, owners, channels = zip(*group[first : first + step], strict=True)
             yield list(rows), list(owners), list(channels)

@@ -60,11 +60,17 @@ class SimulatedMotor:
     """
 
     def __init__(
-        self, name: str, seed: int = 0, rate: float = 12_000, channels: int = 1, start: float = 0
+        self,
+        name: str,
+        seed: int = 0,
+        rate: float = 12_000,
+        channels: int = 1,
+        start: float = 0,
+        sequence: int = 0,
     ) -> None:
         self.name, self.rate, self.time = name, rate, start
         self._random = random = np.random.default_rng([seed, zlib.crc32(name.encode())])
-        self._sequence = 0
+        self._sequence = sequence
         self._turns = self._supply_cycles = 0.0
         self._speed: float | None = None
         self._response: tuple[tuple[int, float], Array] | None = None
@@ -101,9 +107,15 @@ class SimulatedMotor:
 
         counts = np.clip(np.rint(g * COUNTS_PER_G), -32768, 32767).astype(np.int16)
         block = Block(
-            self.name, counts, self.rate, self.time, self._sequence,
-            rpm=round(shaft_hz * 60, 1), unit="g", scale=1 / COUNTS_PER_G,
-        )  # fmt: skip
+            self.name,
+            counts,
+            self.rate,
+            self.time,
+            self._sequence,
+            rpm=round(shaft_hz * 60, 1),
+            unit="g",
+            scale=1 / COUNTS_PER_G,
+        )
         self._turns, self._supply_cycles, self._speed = turns[-1], supply[-1], duty.speed
         self._sequence += 1
         self.time += frames / self.rate
@@ -128,7 +140,8 @@ class SimulatedMotor:
         for order, times in _SHAFT_FAULTS.get(duty.condition, {}).items():
             amplitudes[order - 1] *= 1 + (times - 1) * duty.severity
         angle = _angle(turns)
-        return sum(np.float32(a) * np.sin(k * angle + k * k) for k, a in enumerate(amplitudes, 1))
+        harmonics = (np.float32(a) * np.sin(k * angle + k * k) for k, a in enumerate(amplitudes, 1))
+        return sum(harmonics, np.zeros_like(angle))
 
     def _magnetic(self, supply: Array, turns: Array, duty: Duty) -> Array:
         """Pull at twice supply frequency, rotor bars passing the slots, and the drive's carrier."""

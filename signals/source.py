@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -101,7 +101,7 @@ class Source:
         return rate
 
     def _files(self) -> list[tuple[Path, float, float | None]]:
-        """Each file in order of time, with seconds since the first, and its time if that is known."""
+        """Each file in order, with seconds since the first, and its time if that is known."""
         if not self.path.is_dir():
             return [(self.path, 0.0, None)]
         paths = [p for p in self.path.iterdir() if p.is_file() and not _NOTES.fullmatch(p.name)]
@@ -129,8 +129,10 @@ def _time_in(name: str) -> float | None:
     if unix := re.search(r"(?<!\d)(1\d{9})(\d{3})?(?!\d)", name):
         return float(unix[1])
     found = _STAMP.search(name)
+    if found is None:
+        return None
     try:
-        return found and datetime(*(int(p or 0) for p in found.groups()), tzinfo=UTC).timestamp()  # type: ignore[misc]
+        return datetime.fromisoformat("{}{}{}T{}{}{}Z".format(*found.groups("00"))).timestamp()
     except ValueError:
         return None
 

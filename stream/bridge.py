@@ -1,4 +1,4 @@
-"""From MQTT to Kafka or to a console. A message is acknowledged only once it is safely passed on."""
+"""From MQTT to Kafka or a console. Only what is safely passed on is acknowledged."""
 
 import logging
 import queue
@@ -58,7 +58,7 @@ class Subscription:
         return self.topic.replace("{motor}", "+").replace("{sensor}", "+")
 
     def read(self, topic: str, payload: bytes, arrived: float) -> Block:
-        """The topic has the last word on whose signal it is: brokers control who publishes where."""
+        """The topic decides whose signal it is, since brokers control who publishes where."""
         levels = zip(self.topic.split("/"), topic.split("/"), strict=False)
         names = {pattern[1:-1]: level for pattern, level in levels if pattern.startswith("{")}
         if payload[:4] == wire.MAGIC:
@@ -155,9 +155,11 @@ class Bridge:
         blocks = []
         for message, arrived, _ in batch:
             try:
-                blocks.append(self._subscription.read(message.topic, message.payload, arrived))
+                blocks.append(
+                    self._subscription.read(message.topic, bytes(message.payload), arrived)
+                )
             except BadSignal as error:
-                self._refuse(message.topic, message.payload, error)
+                self._refuse(message.topic, bytes(message.payload), error)
         if self._deliver(blocks):
             for message, _, connection in batch:
                 if connection == self._connection:  # otherwise the broker is sending it again

@@ -119,9 +119,11 @@ def faust_settings(kafka: Kafka, scratch: Path) -> dict[str, Any]:
     credentials = faust.SSLCredentials(context) if context else None
     if kafka.username:  # the context must be inside these, or the password goes in clear text
         credentials = faust.SASLCredentials(
-            username=kafka.username, password=kafka.password, mechanism=kafka.mechanism,
+            username=kafka.username,
+            password=kafka.password,
+            mechanism=kafka.mechanism,
             ssl_context=context,
-        )  # fmt: skip
+        )
     return {
         "broker": [f"kafka://{server}" for server in kafka.servers],
         "broker_credentials": credentials,

@@ -37,7 +37,7 @@ def serve_health(
         server = make_server(host, port, app, ThreadingWSGIServer, _QuietHandler)
     except OSError as error:
         raise JudderError(
-            f"cannot serve metrics on {host}:{port} ({error.strerror}): choose another --metrics-port"
+            f"cannot serve metrics on {host}:{port} ({error.strerror}): see --metrics-port"
         ) from None
     threading.Thread(target=server.serve_forever, name="judder-metrics", daemon=True).start()
     return server

@@ -18,7 +18,8 @@ def pack(messages: list[bytes]) -> bytes:
 
 def unpack(body: bytes) -> list[bytes]:
     """Messages laid end to end, each after its length."""
-    messages, at = [], 0
+    messages: list[bytes] = []
+    at = 0
     while at < len(body):
         end = at + 4 + int.from_bytes(body[at : at + 4], "little")
         if end > len(body) or end == at + 4:

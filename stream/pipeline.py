@@ -39,9 +39,12 @@ class Output:
 
 class Pipeline:
     def __init__(
-        self, monitor: Monitor, metrics: PipelineMetrics, deliver: Callable[[Output], None],
+        self,
+        monitor: Monitor,
+        metrics: PipelineMetrics,
+        deliver: Callable[[Output], None],
         has_history: bool = False,
-    ) -> None:  # fmt: skip
+    ) -> None:
         """`deliver` returns once the output is safe. `has_history` says that signal has been
         judged before, and so the store must not be empty."""
         self.monitor, self._metrics, self._deliver = monitor, metrics, deliver
@@ -56,8 +59,8 @@ class Pipeline:
     def check_history(self) -> None:
         if self._has_history and self.monitor.registry.store.get(["judged"]) == [None]:
             raise StoreUnusable(
-                "the store is empty, yet signal has been judged before. Going on would learn faulty "
-                "motors as healthy: run `judder restore`, or `judder worker --start-afresh`"
+                "the store is empty, yet signal has been judged before. Going on would learn "
+                "faulty motors as healthy: run `judder restore`, or `judder worker --start-afresh`"
             )
 
     def run(self, items: Sequence[Item]) -> None:

@@ -1,7 +1,7 @@
 """What gateways import."""
 
 import time
-from collections import Counter, deque
+from collections import defaultdict, deque
 from types import TracebackType
 from typing import Any, Protocol, Self
 
@@ -25,6 +25,11 @@ class DeliveryFailed(JudderError):
         self.blocks = blocks
 
 
+def first_sequence() -> int:
+    """Higher than any that an earlier run has used, so that no block is taken for a repeat."""
+    return time.time_ns() // 1000
+
+
 class Sink(Protocol):
     """Somewhere to send blocks. They are safe once `flush` has returned."""
 
@@ -43,7 +48,7 @@ class Producer:
         from kafka import KafkaProducer
 
         self._kafka = Kafka(kafka) if isinstance(kafka, str) else kafka
-        self._sequences: Counter[tuple[str, str]] = Counter()
+        self._sequences: dict[tuple[str, str], int] = defaultdict(first_sequence)
         self._pending: deque[tuple[Any, bytes]] = deque()
         self._pending_bytes = 0
         milliseconds = int(timeout * 1000)
@@ -63,10 +68,18 @@ class Producer:
             )
 
     def send(
-        self, motor: str, samples: Any, rate: float, *, start: float | None = None,
-        rpm: float | None = None, unit: str = "", scale: float = 1.0, sensor: str = "main",
+        self,
+        motor: str,
+        samples: Any,
+        rate: float,
+        *,
+        start: float | None = None,
+        rpm: float | None = None,
+        unit: str = "",
+        scale: float = 1.0,
+        sensor: str = "main",
         burst: bool = False,
-    ) -> None:  # fmt: skip
+    ) -> None:
         """`samples` has up to three channels, along either side. int16 goes as it is, and
         anything else as float32. `start` is in Unix seconds; without it, the samples end now."""
         array = wire.channels_first(samples)

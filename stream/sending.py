@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..signals import Block, Duty, JudderError, SimulatedMotor
 from ..signals.plan import Step
-from .producer import Producer, Sink
+from .producer import Producer, Sink, first_sequence
 from .tape import Tape
 
 FAULT_AFTER = 150  # seconds, by when a new motor has its first baseline
@@ -15,7 +15,7 @@ FAULT_AFTER = 150  # seconds, by when a new motor has its first baseline
 
 def send_steps(producer: Sink, steps: Sequence[Step], seconds: float, live: bool) -> int:
     """Teach rows go to the shots topic. A worker learns from whatever it is sent first."""
-    tape, count = Tape(seconds, start=time.time()), 0
+    tape, count = Tape(seconds, time.time(), first_sequence()), 0
     for step in steps:
         with step.blamed():
             for block in _paced(tape.play(step), live, producer):
@@ -36,7 +36,7 @@ def simulate(motors: int, seconds: int | None, faults: Sequence[str] = ()) -> It
     """
     start = time.time()
     fleet = {
-        name: SimulatedMotor(name, start=start)
+        name: SimulatedMotor(name, start=start, sequence=first_sequence())
         for name in (f"motor-{n + 1}" for n in range(motors))
     }
     onsets = {}

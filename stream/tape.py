@@ -13,9 +13,9 @@ BATCH_SAMPLES = 2_000_000
 class Tape:
     """Plays steps so that each motor's recordings follow one another in time."""
 
-    def __init__(self, seconds: float, start: float = 0.0) -> None:
+    def __init__(self, seconds: float, start: float = 0.0, sequence: int = 0) -> None:
         self._seconds = seconds
-        self._next: dict[str, tuple[float, int]] = defaultdict(lambda: (start, 0))
+        self._next: dict[str, tuple[float, int]] = defaultdict(lambda: (start, sequence))
 
     def skip_to(self, motor: str, start: float, last_sequence: int) -> None:
         self._next[motor] = max(self._next[motor], (start, last_sequence + 1))

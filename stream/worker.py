@@ -30,9 +30,12 @@ STALLED = 150.0
 
 class Worker:
     def __init__(
-        self, monitor: Monitor, kafka: Kafka,
-        pack_verdicts: bool = False, start_afresh: bool = False,
-    ) -> None:  # fmt: skip
+        self,
+        monitor: Monitor,
+        kafka: Kafka,
+        pack_verdicts: bool = False,
+        start_afresh: bool = False,
+    ) -> None:
         self._kafka, self._signal_topic = kafka, kafka.topic("signal")
         self._collectors = new_registry(monitor.registry)
         self._metrics = PipelineMetrics(monitor, self._collectors)

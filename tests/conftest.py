@@ -2,6 +2,7 @@ import os
 import secrets
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
@@ -112,3 +113,24 @@ def start_judder(stack, tmp_path):
         return stack.enter_context(JudderProcess(command, log, **settings))
 
     return start
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    """A CA, and a certificate for localhost that it signed."""
+    import trustme
+    from cryptography.hazmat.primitives.serialization import (
+        Encoding,
+        NoEncryption,
+        PrivateFormat,
+        load_pem_private_key,
+    )
+
+    folder, authority = tmp_path_factory.mktemp("tls"), trustme.CA(key_type=trustme.KeyType.RSA)
+    issued = authority.issue_cert("localhost", "127.0.0.1", key_type=trustme.KeyType.RSA)
+    key = load_pem_private_key(issued.private_key_pem.bytes(), None).private_bytes(
+        Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()
+    )
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    (folder / "server.pem").write_bytes(key + issued.cert_chain_pems[0].bytes())
+    return SimpleNamespace(ca=folder / "ca.pem", server=folder / "server.pem")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-FOLDERS = "signals embedding registry monitor stream console evaluation".split()
+FOLDERS = ["signals", "embedding", "registry", "monitor", "stream", "console", "evaluation"]
 MODULES = [
     ".".join(("judder", *path.relative_to(ROOT).with_suffix("").parts))
     for folder in FOLDERS

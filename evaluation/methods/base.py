@@ -63,7 +63,7 @@ class Method:
         raise NotImplementedError
 
     def distances(self, examples: Examples) -> Array:
-        """A column for each of `classes`. The smallest is the answer, and says how familiar it is."""
+        """A column for each of `classes`. The smallest is the answer, and says how sure it is."""
         raise NotImplementedError
 
 

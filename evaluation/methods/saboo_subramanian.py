@@ -1,6 +1,5 @@
 """The methods of Saboo and Subramanian. Each adds one thing to the one before."""
 
-from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
@@ -18,7 +17,7 @@ from .base import Base, Embedder, Method, vectors_from
 class SingleModel(Method):
     """An ordinary classifier's features, class means, and the nearest by cosine."""
 
-    head: ClassVar[Callable[[int, int], nn.Module]] = nn.Linear
+    head: ClassVar[type[nn.Module]] = nn.Linear
     self_supervised = False
     members = 1
 

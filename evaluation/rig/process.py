@@ -97,6 +97,19 @@ class Process:
     def output(self) -> str:
         return self.log.read_text(errors="replace")
 
+    def memory(self, peak: bool = False) -> int:
+        """Resident bytes. This and `cpu_seconds` need Linux."""
+        status = self._from_proc("status")
+        return 1024 * int(status.split("VmHWM:" if peak else "VmRSS:")[1].split()[0])
+
+    def cpu_seconds(self) -> float:
+        user, system = self._from_proc("stat").rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def _from_proc(self, name: str) -> str:
+        assert self.child
+        return Path(f"/proc/{self.child.pid}/{name}").read_text()
+
     def send(self, number: int) -> None:
         if self.child:
             self.child.send_signal(number)

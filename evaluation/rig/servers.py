@@ -17,7 +17,7 @@ def kafka_jars() -> Path:
         Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "judder" / "kafka-4.2.1"
     )
     if not (folder / "complete").exists():
-        pom = Path(__file__).with_name("pom.xml")
+        pom = str(Path(__file__).with_name("pom.xml"))
         fetch = [
             program("mvn"),
             "-q",

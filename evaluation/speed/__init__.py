@@ -1,0 +1,1 @@
+"""Benchmarks, all on simulated signal. `make bench` runs them."""

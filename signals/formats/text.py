@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -74,13 +75,17 @@ def read(path: Path) -> Table:
 
     def reader(chosen: Sequence[int]) -> Iterator[list[Array]]:
         wanted = [places[i] for i in chosen]
-        clocks = {place: _clock_seconds for place in wanted if kinds[place] == "c"}
+        clocks: Any = {place: _clock_seconds for place in wanted if kinds[place] == "c"}
 
         def parse(rows: list[str]) -> Array:
             return np.loadtxt(
-                rows, delimiter=layout.delimiter, usecols=wanted, ndmin=2, quotechar='"',
+                rows,
+                delimiter=layout.delimiter,
+                usecols=wanted,
+                ndmin=2,
+                quotechar='"',
                 converters=clocks or None,
-            )  # fmt: skip
+            )
 
         for number, rows in _chunks(path, encoding, layout):
             try:

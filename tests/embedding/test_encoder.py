@@ -31,7 +31,7 @@ def test_a_tone_has_the_same_band_and_level_at_any_rate(rate):
     reference = encoder.read([Block("m", tone(700, 48_000), 48_000)]).features[0, BANDS]
     assert BAND_HZ[np.nanargmax(bands)] == pytest.approx(700, rel=0.05)
     assert np.nanmax(bands) == pytest.approx(np.nanmax(reference), abs=0.1)
-    assert np.isnan(bands[BAND_HZ > rate / 2]).all()
+    assert np.isnan(bands[rate / 2 < BAND_HZ]).all()
 
 
 @pytest.mark.parametrize("frames", [512, 513, 2560, 12_000, 60_000])

@@ -1,9 +1,8 @@
 import re
 
-
 import h5py
-import numpy as np
 import nptdms
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest

@@ -206,9 +206,9 @@ def test_send_and_doctor(kafka, fleet_settings, start_judder, redis_server):
 
 
 def test_a_producer_that_cannot_deliver_says_so(kafka_server):
-    with Producer(Kafka(kafka_server.address, "nobody-made-this"), timeout=2) as producer:
-        with pytest.raises(DeliveryFailed, match="has a worker made") as raised:
-            producer.send("pump", np.ones(1000), 12_000)
+    producer = Producer(Kafka(kafka_server.address, "nobody-made-this"), timeout=2)
+    with producer, pytest.raises(DeliveryFailed, match="has a worker made") as raised:
+        producer.send("pump", np.ones(1000), 12_000)
     assert [block.motor for block in raised.value.blocks] == ["pump"]
 
 

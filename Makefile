@@ -1,0 +1,69 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(BIN)/uv
+INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint requirements.txt
+FOLDERS := cli console embedding evaluation monitor registry signals stream
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: demo test lint bench chaos soak quiet accuracy gpu gpu-test lock
+
+demo: .venv/judder  ## ARGS=--unattended labels the alert too, and exits
+	$(BIN)/judder demo $(ARGS)
+
+test: .venv/dev
+	$(BIN)/pytest $(ARGS)
+
+# mypy and the layer check need the folders under one parent, as they are once installed.
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/types/judder && touch build/types/judder/__init__.py
+	ln -sf $(FOLDERS:%=../../../%) build/types/judder/
+	cd build/types && ../../$(BIN)/mypy --config-file=../../pyproject.toml -p judder
+	cd build/types && PYTHONPATH=. ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+
+bench: .venv/bench
+	$(BIN)/python -m judder.evaluation.speed $(ARGS)
+
+chaos: .venv/dev
+	$(BIN)/python tests/chaos/run.py $(ARGS)
+
+soak: .venv/dev
+	$(BIN)/python tests/chaos/soak.py $(ARGS)
+
+quiet: .venv/judder
+	$(BIN)/python -m judder.evaluation.quiet bursts
+	$(BIN)/python -m judder.evaluation.quiet continuous
+
+accuracy: .venv/dev  ## RECORDINGS=FOLDER
+	$(BIN)/python -m judder.evaluation.accuracy $(or $(RECORDINGS),$(error give RECORDINGS=FOLDER))
+
+# The two FAISS packages own the same folder.
+gpu: .venv/dev
+	$(UV) pip uninstall --quiet --python $(BIN)/python faiss-cpu
+	$(INSTALL) --requirement ops/requirements-gpu.txt
+
+gpu-test: .venv/dev
+	$(BIN)/pytest tests/gpu
+	$(BIN)/judder bench --device cuda
+
+lock: $(UV)
+	$(UV) pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+		pyproject.toml --output-file requirements.txt
+
+.env:
+	umask 077 && for name in JUDDER_ADMIN_PASSWORD JUDDER_METRICS_TOKEN REDIS_PASSWORD GRAFANA_PASSWORD; do \
+		echo "$$name=$$($(PYTHON) -c 'import secrets; print(secrets.token_hex(16))')"; done > .env
+
+$(UV):
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Judder needs Python 3.11 or later")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv==0.14.0
+
+.venv/judder: pyproject.toml requirements.txt | $(UV)
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/dev .venv/bench: .venv/%: pyproject.toml requirements.txt | $(UV)
+	$(INSTALL) --editable '.[$*]'
+	touch $@

@@ -1,0 +1,74 @@
+"""`judder worker`, with ways to break it at exact moments. A file in CHAOS_FOLDER arms each one."""
+
+import os
+import signal
+from pathlib import Path
+
+os.environ["OMP_NUM_THREADS"] = "1"
+
+from judder.cli import main
+from judder.embedding.encoder import Encoder
+from judder.monitor.learning import Learner
+from judder.monitor.ledger import Ledger
+from judder.stream.faust_app import _BatchConsumer
+from judder.stream.worker import Worker
+
+FOLDER = Path(os.environ["CHAOS_FOLDER"])
+
+
+def die_if_armed(moment):
+    try:
+        (FOLDER / moment).unlink()
+    except FileNotFoundError:
+        return
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def around(owner, name):
+    original = getattr(owner, name)
+    return lambda wrapper: setattr(
+        owner, name, lambda *arguments, **named: wrapper(original, *arguments, **named)
+    )
+
+
+@around(Learner, "install")
+def _(install, *arguments):
+    install(*arguments)
+    die_if_armed("while-learning")
+
+
+@around(Worker, "_deliver")
+def _(deliver, worker, output):
+    opening = any(event.interrupts for event in output.results.events)
+    if opening:
+        die_if_armed("alert-stored")
+    deliver(worker, output)
+    if opening:
+        die_if_armed("alert-published")
+
+
+@around(Ledger, "checkpoint")
+def _(checkpoint, ledger):
+    checkpoint(ledger)
+    die_if_armed("checkpointed")
+
+
+@around(Encoder, "read")
+def _(read, encoder, windows):
+    if any(window.motor == "poison" for window in windows):
+        raise RuntimeError("the encoder choked")
+    return read(encoder, windows)
+
+
+if os.environ.get("CHAOS_ACKNOWLEDGE_EARLY"):
+
+    @around(_BatchConsumer, "_handle")
+    async def _(handle, consumer, fetched):
+        consumer._uncommitted |= {
+            partition: records[-1].offset + 1 for partition, records in fetched.items()
+        }
+        await consumer._acknowledge()
+        await handle(consumer, fetched)
+
+
+main()
