@@ -15,7 +15,7 @@ ENVELOPE_HZ = (1000, 8400)  # where impacts ring a housing
 BAND_OVERLAP = 0.25  # so that a tone does not jump from band to band as slip changes
 # A long window suffers most from leakage, and a short one from noise, so it keeps more of itself.
 SHORT_SECONDS, SHORT_TAPER = 0.08, 0.25
-COMB_STEP_HZ, COMB_HARMONICS = 2.0, 8
+COMB_STEP_HZ, COMB_HARMONICS, COMB_REACH = 2.0, 8, 10
 TINY = 1e-30
 
 
@@ -30,7 +30,7 @@ class FrontEnd(nn.Module):
     orders: Tensor
     envelope_edges: Tensor
     envelope_floor: Tensor
-    comb_floor: Tensor
+    comb_shares: Tensor
     comb_teeth: Tensor
 
     def __init__(self, frames: int, rate: float, velocity: bool = False) -> None:
@@ -40,7 +40,7 @@ class FrontEnd(nn.Module):
         self.bins = int(USABLE * frames) + 2
         low = min(ENVELOPE_HZ[0], USABLE * rate / 2)
         self.ringing = slice(int(low / bin_hz), min(int(ENVELOPE_HZ[1] / bin_hz), self.bins))
-        self.envelope_frames = next_fast_len(max(self.ringing.stop - self.ringing.start, 16), True)
+        self.envelope_frames = _quick_length(self.ringing.stop - self.ringing.start)
         hz = np.arange(self.bins) * bin_hz
         widths = np.diff(BAND_EDGES)
         heard = (BAND_EDGES[1:] <= USABLE * rate) & (BAND_EDGES[1:] > bin_hz)
@@ -60,7 +60,7 @@ class FrontEnd(nn.Module):
             "orders": SHAFT_ORDERS,
             "envelope_edges": ENVELOPE_EDGES,
             "envelope_floor": moving_mean(len(ENVELOPE_EDGES) - 2, reach=16),
-            "comb_floor": moving_mean(len(comb_hz), reach=10),
+            "comb_shares": moving_mean(len(comb_hz), COMB_REACH).diagonal(),
             "comb_teeth": _comb_teeth(comb_hz, USABLE * rate - 20),
         }
         for name, values in constants.items():
@@ -77,7 +77,7 @@ class FrontEnd(nn.Module):
         running = _RunningSum(power)
         fixed = running.between(self.spans[0], self.spans[1])
         bands, lines, sway, total = fixed.split(
-            [len(self.band_widths), len(self.comb_floor), 1, 1], 1
+            [len(self.band_widths), len(self.comb_shares), 1, 1], 1
         )
         gain_db = 20 * gain.log10()
         shaft = shaft_hz.nan_to_num(0) / self.bin_hz
@@ -104,8 +104,10 @@ class FrontEnd(nn.Module):
     def _envelope_orders(self, spectrum: Tensor, power: Tensor, shaft: Tensor) -> Tensor:
         """How far each order of the envelope stands above its neighbours."""
         # Half-whitened, so that neither a drive's tones nor the loudest resonance drowns impacts.
-        flattened = spectrum * (power + TINY).rsqrt_().sqrt_()
-        envelope = _squared(torch.fft.ifft(flattened, self.envelope_frames)).sqrt_()
+        flattened = spectrum.new_empty(len(spectrum), self.envelope_frames)
+        flattened[:, spectrum.shape[1] :] = 0
+        torch.mul(spectrum, (power + TINY).rsqrt_().sqrt_(), out=flattened[:, : spectrum.shape[1]])
+        envelope = _squared(torch.fft.fft(flattened)).sqrt_()  # backwards in time, which is no matter
         modulation = _squared(torch.fft.rfft(envelope))
         modulation[:, :2] = modulation[:, 2:3]  # these two bins hold the taper itself
         edges = shaft * self.envelope_edges
@@ -118,7 +120,9 @@ class FrontEnd(nn.Module):
 
     def _combs(self, lines: Tensor) -> Tensor:
         levels = _decibels(lines)
-        return (levels - levels @ self.comb_floor).clamp_(min=0) @ self.comb_teeth
+        sums = nn.functional.pad(levels, (COMB_REACH + 1, COMB_REACH)).cumsum_(1)
+        around = sums[:, 2 * COMB_REACH + 1 :] - sums[:, : len(self.comb_shares)]
+        return levels.sub_(around * self.comb_shares).clamp_(min=0) @ self.comb_teeth
 
 
 class _RunningSum:
@@ -137,6 +141,12 @@ class _RunningSum:
 
     def between(self, low: Tensor, high: Tensor) -> Tensor:
         return (self.up_to(high) - self.up_to(low)).float().clamp_(min=0)
+
+
+def _quick_length(least: int) -> int:
+    """For an FFT. A power of two is twice as quick, if it is not much longer."""
+    power = 1 << (least - 1).bit_length()
+    return power if power < 1.5 * least else next_fast_len(least, real=True)
 
 
 def _taper(frames: int, share: float) -> Array:

@@ -40,15 +40,12 @@ class _BatchConsumer(Consumer):  # type: ignore[misc]
         self._next: dict[Any, int] = {}  # by partition, the offset after the last one handled
         self._uncommitted: dict[Any, int] = {}
         self._commit_at = 0.0
-        self._era = 0
 
     async def on_partitions_revoked(self, revoked: set[Any]) -> None:
-        self._era += 1
         await self.finish()
         await super().on_partitions_revoked(revoked)
 
     async def on_partitions_assigned(self, assigned: set[Any], generation_id: int = 0) -> None:
-        self._era += 1
         self._next, self._uncommitted = {}, {}
         self.handler.assigned(assigned)
         await super().on_partitions_assigned(assigned, generation_id)
@@ -60,16 +57,21 @@ class _BatchConsumer(Consumer):  # type: ignore[misc]
             await self._acknowledge()
 
     async def _drain_messages(self, fetcher: Any) -> None:
+        # What was fetched is held through a rebalance, not dropped: it may be from after Faust's
+        # seek back to the last commit, and then it would never come again.
+        held: dict[Any, list[Any]] | None = None
         try:
             while not (self.should_stop or fetcher.should_stop):
                 if not self.flow_active:
                     await self.wait(self.can_resume_flow)
-                era = self._era
-                fetched, _ = await self._wait_next_records(timeout=0.25)
-                async with self._busy:
-                    # Faust seeks back to the last commit after a rebalance, so these come again.
-                    if era == self._era and self.flow_active:
-                        await self._handle(fetched or {})
+                elif held is None:
+                    held = (await self._wait_next_records(timeout=0.25))[0] or {}
+                else:
+                    async with self._busy:
+                        if self.flow_active:
+                            assigned = self.assignment()
+                            await self._handle({p: held[p] for p in held.keys() & assigned})
+                            held = None
         except self.consumer_stopped_errors:
             if not self.app.should_stop:
                 raise
@@ -82,6 +84,8 @@ class _BatchConsumer(Consumer):  # type: ignore[misc]
         if await self.handler.handle([r for records in fetched.values() for r in records], lag):
             self._next |= reached
             self._uncommitted |= reached
+        else:  # nothing later may be handled until a rebalance has sought back to these
+            self.stop_flow()
         if time.monotonic() > self._commit_at:
             await self._acknowledge()
 

@@ -106,12 +106,10 @@ class Worker:
         log.error("Kafka deleted %d messages unread: add workers, or keep signal for longer", count)
 
     async def handle(self, records: list[Any], lag: int) -> bool:
-        if self._fenced or self._failure:  # a rebalance must follow, or the watchdog gives up
-            return False
         self._metrics.lag.set(lag)
         try:
             await self._loop.run_in_executor(self._thread, self._process, records)
-        except Fenced:
+        except Fenced:  # a rebalance must follow, or the watchdog gives up
             log.warning("another worker has taken over these partitions")
             self._fenced = True
             return False

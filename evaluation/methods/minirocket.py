@@ -1,5 +1,6 @@
 """The outside peer: aeon's MiniRocket, with ridge regression."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,8 @@ class MiniRocket(Method):
         return -scores[:, np.searchsorted(ridge.classes_, self.classes)]
 
     def _fit(self) -> tuple[Embedder, Examples]:
+        # With OpenMP, numba would change how many threads torch uses.
+        os.environ.setdefault("NUMBA_THREADING_LAYER", "workqueue")
         try:
             from aeon.transformations.collection.convolution_based import MiniRocket as Transform
         except ImportError:
