@@ -1,5 +1,6 @@
 """The `judder` command. Commands import what they need when they run, so that --help is quick."""
 
+import io
 import logging
 import os
 import sys
@@ -27,6 +28,8 @@ def main() -> None:
     if sys.argv[1:2] not in (["train"], ["evaluate"]):
         # Batches are small, and idle threads spin: more processes scale better than more threads.
         os.environ.setdefault("OMP_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     logging.getLogger("judder").setLevel(logging.INFO)
     for library in ("kafka", "aiokafka", "faust", "mode"):  # whatever matters, they also raise

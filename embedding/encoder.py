@@ -10,11 +10,11 @@ import torch
 from torch import Tensor, nn
 
 from ..signals import Array, Block, JudderError
-from ..signals.block import alike_channels
 from ..signals.units import TO_SI, VELOCITY_UNITS
 from .frontend import FrontEnd, moving_mean
 from .layout import BAND_HZ, BANDS, ENVELOPE, FEATURES, ORDERS, SPEEDS, Readings
 from .shot import Shot
+from .stacks import stacks
 from .transfer import to_device
 
 # A CPU is quickest on what fits its cache, a GPU on as much as it can get.
@@ -56,11 +56,8 @@ class Encoder(nn.Module):
         device = self.device
         table = np.empty((sum(len(w.samples) for w in windows), FEATURES + len(SPEEDS) + 5), "f4")
         pending = []
-        for rows, owners, channels in alike_channels(windows, SAMPLES_A_CALL[device.type]):
-            first = owners[0]
-            front_end = _front_end(
-                len(channels[0]), first.rate, first.unit in VELOCITY_UNITS, device
-            )
+        for rate, rows, owners, channels in stacks(windows, SAMPLES_A_CALL[device.type]):
+            front_end = _front_end(len(channels[0]), rate, owners[0].unit in VELOCITY_UNITS, device)
             facts = [
                 (w.scale * TO_SI[w.unit], np.nan if w.rpm is None else w.rpm / 60) for w in owners
             ]
@@ -117,6 +114,6 @@ class SpectralEncoder(Encoder):
         return self(self.shapes(shots)).cpu().numpy()
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=128)
 def _front_end(frames: int, rate: float, velocity: bool, device: torch.device) -> FrontEnd:
     return FrontEnd(frames, rate, velocity).to(device)

@@ -1,6 +1,7 @@
 """The spectral front end: bands in Hz, shaft orders, envelope orders, and shaft speed by ear."""
 
 import math
+from functools import cache
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ BAND_OVERLAP = 0.25  # so that a tone does not jump from band to band as slip ch
 # A long window suffers most from leakage, and a short one from noise, so it keeps more of itself.
 SHORT_SECONDS, SHORT_TAPER = 0.08, 0.25
 COMB_STEP_HZ, COMB_HARMONICS, COMB_REACH = 2.0, 8, 10
+COMB_HZ = np.arange(0, SPEEDS[-1] * COMB_HARMONICS + 20, COMB_STEP_HZ)
 TINY = 1e-30
 
 
@@ -44,9 +46,8 @@ class FrontEnd(nn.Module):
         hz = np.arange(self.bins) * bin_hz
         widths = np.diff(BAND_EDGES)
         heard = (BAND_EDGES[1:] <= USABLE * rate) & (BAND_EDGES[1:] > bin_hz)
-        comb_hz = np.arange(0, SPEEDS[-1] * COMB_HARMONICS + 20, COMB_STEP_HZ)
-        lows = [BAND_EDGES[:-1] - BAND_OVERLAP * widths, comb_hz - COMB_STEP_HZ / 2, [0, 0]]
-        highs = [BAND_EDGES[1:] + BAND_OVERLAP * widths, comb_hz + COMB_STEP_HZ / 2, [3, rate]]
+        lows = [BAND_EDGES[:-1] - BAND_OVERLAP * widths, COMB_HZ - COMB_STEP_HZ / 2, [0, 0]]
+        highs = [BAND_EDGES[1:] + BAND_OVERLAP * widths, COMB_HZ + COMB_STEP_HZ / 2, [3, rate]]
         iso_hz = hz[: int(1000 / bin_hz) + 1]
         iso = np.clip((iso_hz - 10) / bin_hz + 1.5, 0, 1) * (iso_hz > 0)
         taper = _taper(frames, SHORT_TAPER if frames / rate < SHORT_SECONDS else 1)
@@ -60,8 +61,8 @@ class FrontEnd(nn.Module):
             "orders": SHAFT_ORDERS,
             "envelope_edges": ENVELOPE_EDGES,
             "envelope_floor": moving_mean(len(ENVELOPE_EDGES) - 2, reach=16),
-            "comb_shares": moving_mean(len(comb_hz), COMB_REACH).diagonal(),
-            "comb_teeth": _comb_teeth(comb_hz, USABLE * rate - 20),
+            "comb_shares": moving_mean(len(COMB_HZ), COMB_REACH).diagonal(),
+            "comb_teeth": _comb_teeth() * (USABLE * rate - 20 > COMB_HZ)[:, None],
         }
         for name, values in constants.items():
             self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
@@ -107,7 +108,9 @@ class FrontEnd(nn.Module):
         flattened = spectrum.new_empty(len(spectrum), self.envelope_frames)
         flattened[:, spectrum.shape[1] :] = 0
         torch.mul(spectrum, (power + TINY).rsqrt_().sqrt_(), out=flattened[:, : spectrum.shape[1]])
-        envelope = _squared(torch.fft.fft(flattened)).sqrt_()  # backwards in time, which is no matter
+        envelope = _squared(
+            torch.fft.fft(flattened)
+        ).sqrt_()  # backwards in time, which is no matter
         modulation = _squared(torch.fft.rfft(envelope))
         modulation[:, :2] = modulation[:, 2:3]  # these two bins hold the taper itself
         edges = shaft * self.envelope_edges
@@ -164,14 +167,16 @@ def _decibels(power: Tensor) -> Tensor:
     return (power + TINY).log_().mul_(10 / math.log(10))
 
 
+@cache
 def moving_mean(size: int, reach: int) -> Array:
     near = np.abs(np.arange(size)[:, None] - np.arange(size)) <= reach
     return near / near.sum(0)
 
 
-def _comb_teeth(hz: Array, top_hz: float) -> Array:
+@cache
+def _comb_teeth() -> Array:
     """For each speed, weights that average a spectrum over its harmonics, the low ones most."""
     harmonics = np.arange(1, COMB_HARMONICS + 1)
     weights = harmonics**-0.5 / (harmonics**-0.5).sum()
-    offsets = np.abs(hz[:, None, None] - SPEEDS[:, None] * harmonics) / COMB_STEP_HZ
-    return (1 - offsets).clip(0) @ weights * (hz < top_hz)[:, None]
+    offsets = np.abs(COMB_HZ[:, None, None] - SPEEDS[:, None] * harmonics) / COMB_STEP_HZ
+    return (1 - offsets).clip(0) @ weights

@@ -117,7 +117,7 @@ def measure(motors: int, days: float, interval: float, seed: int = 0) -> Quietne
 
 
 def main(arguments: list[str]) -> None:
-    kind, seed = arguments[0], int(arguments[1]) if len(arguments) > 1 else 0
+    kind, seed = arguments[0], int(arguments[1]) if len(arguments) > 1 else 7
     found = measure(
         *{"bursts": (100, 10, 600), "continuous": (5, 2, 1), "brief": (24, 4, 600)}[kind], seed
     )

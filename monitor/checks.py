@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..embedding.layout import BANDS, Readings
+from ..embedding.stacks import stacks
 from ..signals import Array, Block
-from ..signals.block import MIN_WINDOW, alike_channels
+from ..signals.block import MIN_WINDOW
 
 CLIPPED_SHARE = 0.01
 DROPOUT_SAMPLES = 32
@@ -20,7 +21,7 @@ def find_problems(windows: Sequence[Block], readings: Readings) -> dict[int, str
     """By row of the readings. A glance at every seventh sample picks out the few to examine."""
     problems = {}
     odd = ~np.isfinite(readings.level) | (readings.sway > SKI_SLOPE_SHARE)
-    for rows, owners, channels in alike_channels(windows, max_samples=2_000_000):
+    for _, rows, owners, channels in stacks(windows, max_samples=2_000_000):
         glance = np.array([channel[::_STRIDE] for channel in channels])
         extreme = (glance == glance.max(1)[:, None]) | (glance == glance.min(1)[:, None])
         pinned = extreme.view(np.uint8).sum(1, np.uint32) > 2 + CLIPPED_SHARE / 3 * glance.shape[1]

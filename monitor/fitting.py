@@ -12,7 +12,7 @@ from ..registry.baseline import Baseline
 from ..registry.likeness import mean_of_known
 from ..signals import Array
 from .distance import size, unexplained, widened
-from .gate import RANK
+from .gate import RANK, UNSETTLED_MARGIN
 from .samples import Sample
 from .speed import CLEAR_COMB_DB, STALE_SUPPORT, STANDSTILL_HZ, STILL_THERE
 
@@ -28,7 +28,6 @@ AMBIENT_DB, AMBIENT_HZ = 1.5, (400, 1000)  # low frequencies carry from the rest
 GAIN_DB = 2.0  # load and temperature move the whole spectrum
 PRIOR_WINDOWS = 2
 MARGIN, MIN_THRESHOLD = 1.3, 1.1
-UNSETTLED_MARGIN = 2.0
 
 
 def fit_baseline(samples: Sequence[Sample], settled: bool = True) -> Baseline:

@@ -28,6 +28,7 @@ SAME_SPEED = 0.03
 # Speed is familiar within 1% of a learned one, and wholly strange from 5%.
 FAMILIAR, STRANGE = 0.01, 0.05
 STOPPED_DB = 15.0
+UNSETTLED_MARGIN = 2.0  # on the threshold of a first baseline, for loads that it has not seen
 NEIGHBOUR_HZ, NEIGHBOUR_DB = 120, 8.0
 _SLOW_BANDS = slice(0, int(np.searchsorted(BAND_HZ, NEIGHBOUR_HZ)))
 
@@ -50,7 +51,8 @@ class Reference:
         rows = [baseline.spread, baseline.directions, baseline.prototypes]
         self.table = np.vstack(rows + [normal.features for normal in normals], dtype=np.float32)
         quietest = min([*baseline.levels, *(normal.level for normal in normals)])
-        facts = [baseline.threshold, baseline.by_rpm, baseline.comb, baseline.window_seconds]
+        facts = [baseline.threshold, baseline.settled, baseline.by_rpm, baseline.comb]
+        facts.append(baseline.window_seconds)
         padding = [np.nan] * (MAX_POINTS - len(speeds))
         numbers = [*speeds, *padding, *baseline.leeway, *facts, quietest, len(speeds)]
         self.numbers = np.array(numbers, np.float32)
@@ -74,7 +76,8 @@ class Assessment:
 def assess(references: Sequence[Reference], readings: Readings, seconds: Array) -> Assessment:
     table = np.concatenate([reference.table for reference in references])
     numbers = np.array([reference.numbers for reference in references])
-    threshold, by_rpm, comb, learned_seconds, quietest, points = numbers[:, MAX_POINTS + RANK :].T
+    facts = numbers[:, MAX_POINTS + RANK :].T
+    threshold, settled, by_rpm, comb, learned_seconds, quietest, points = facts
     learned_hz, leeway = numbers[:, : int(points.max())], numbers[:, MAX_POINTS : MAX_POINTS + RANK]
     heights = points.astype(int) + 1 + RANK
     first = heights.cumsum() - heights
@@ -102,6 +105,9 @@ def assess(references: Sequence[Reference], readings: Readings, seconds: Array) 
         allowed = spread.copy()
         allowed[rows] = np.hypot(spread[rows], doubt * _STRANGE_SPREAD)
     _allow_for_neighbours(ceiling, shaft_hz)
+
+    # A strange speed's allowance covers much of a strange load, and both in full would be deaf.
+    threshold = threshold / (1 + (UNSETTLED_MARGIN - 1) / 2 * (1 - settled) * strangeness**2)
 
     rises = (features - ceiling) / allowed
     excess = unexplained(rises, directions, leeway) / threshold[:, None]

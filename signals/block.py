@@ -1,7 +1,5 @@
 """Blocks of signal, and the windows that they are cut into."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 
 import msgspec
@@ -117,25 +115,3 @@ def check_name(what: str, name: str) -> None:
         raise BadSignal(f"{what} name {name[:40]!r} must be printable text with no outer spaces")
     if len(name.encode()) > MAX_NAME_BYTES:
         raise BadSignal(f"{what} name {name[:40]!r} is longer than {MAX_NAME_BYTES} bytes")
-
-
-def alike_channels(
-    windows: Sequence[Block], max_samples: int
-) -> Iterator[tuple[list[int], list[Block], list[Array]]]:
-    """Group channels that can be stacked: their row numbers, their windows, their samples.
-
-    Rows count every channel of every window, in order.
-    """
-    groups: dict[object, list[tuple[int, Block, Array]]] = defaultdict(list)
-    row = 0
-    for window in windows:
-        samples = window.samples
-        group = groups[samples.shape[1], window.rate, window.unit]
-        for channel in range(len(samples)):
-            group.append((row, window, samples[channel]))
-            row += 1
-    for group in groups.values():
-        step = max(1, max_samples // len(group[0][2]))
-        for first in range(0, len(group), step):
-            rows, owners, channels = zip(*group[first : first + step], strict=True)
-            yield list(rows), list(owners), list(channels)

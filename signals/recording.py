@@ -50,7 +50,9 @@ class Recording:
             rate = stated or (self._clock.rate if self._clock else None)
             self.channels.append(Channel(column.name, rate, column.unit, head, number))
         if not self.channels:
-            raise BadSignal(f"{path.name} has time or speed, but no signal")
+            raise BadSignal(
+                f"{path.name} has time or speed, but no signal: no other column is numbers"
+            )
 
     @property
     def format(self) -> str:

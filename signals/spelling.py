@@ -1,5 +1,6 @@
 """Numbers, times and headings as people and spreadsheets write them."""
 
+import math
 import re
 from datetime import UTC, datetime
 
@@ -8,14 +9,20 @@ from dateutil import parser as dates
 
 from .errors import JudderError
 
+_ENCODINGS = {"utf_8": "utf_8_sig", "utf_16": "utf_16", "cp1252": "cp1252"}
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def encoding_of(data: bytes) -> str:
-    best = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if best is None:
-        raise JudderError("it is not text")
-    return "utf_8_sig" if best.encoding == "utf_8" else best.encoding
+    # Of those that can decode it, the first: guessing by language misreads short names.
+    possible = charset_normalizer.from_bytes(
+        data, threshold=math.inf, cp_isolation=list(_ENCODINGS)
+    )
+    names = {name for match in possible for name in match.could_be_from_charset}
+    for name, codec in _ENCODINGS.items():
+        if name in names:
+            return codec
+    raise JudderError("it is not text")
 
 
 def heading(text: str) -> str:

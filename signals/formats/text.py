@@ -19,9 +19,10 @@ from ..units import find_unit
 from .table import MAX_COLUMNS, Column, Table
 
 _HEAD_BYTES, _CHUNK_CHARACTERS = 2**17, 2**21
+_MINUS = "\N{MINUS SIGN}"
 _NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|nan|inf)", re.IGNORECASE)
 _CLOCK = re.compile(r"(.*?)(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)(Z|[+-]\d\d:?\d\d)?")
-_QUOTED_COMMA = re.compile(r'"([^",\n]*),([^",\n]*)"')
+_QUOTED_COMMA = re.compile(r'"([^",\n]*),(\d[^",\n]*)"')
 _STATED_RATE = re.compile(
     r"\b(?:fs|sampl\w*[ _]?(?:rate|freq\w*))\b\W*(k?hz)?\W*(\d[\d.,]*\d)\W*(k?hz)?", re.IGNORECASE
 )
@@ -63,7 +64,7 @@ def read(path: Path) -> Table:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     encoding = encoding_of(head)
-    lines = re.split("\r\n?|\n", head.decode(encoding, "replace"))
+    lines = re.split("\r\n?|\n", head.decode(encoding, "replace").replace(_MINUS, "-"))
     if len(head) == _HEAD_BYTES:
         lines.pop()  # it may be cut
     layout, kinds = _find_layout(lines)
@@ -106,12 +107,18 @@ def _find_layout(lines: list[str]) -> tuple[_Layout, str]:
         layout = _Layout(delimiter)
         if delimiter and sum(delimiter in line for line in last) * 2 <= len(last):
             continue
-        kinds, count = Counter(map(layout.kinds, last)).most_common(1)[0]
+        rows = list(map(layout.kinds, last))
+        kinds, count = Counter(rows).most_common(1)[0]
         glued = delimiter == "," and any(re.search(r"\d\s+[+-]?\d+,", line) for line in last)
-        if "n" in kinds and 2 * count > len(last) and not (glued and "c" not in kinds):
+        if "n" in kinds and 3 * count > len(last) and not (glued and "c" not in kinds):
             break
     else:
         raise BadSignal("it has no columns of numbers")
+    # A column that is partly numbers is signal with a fault in it, which must not go unnoticed.
+    kinds = "".join(
+        "n" if 5 * sum(row[place : place + 1] == "n" for row in rows) > len(rows) else kind
+        for place, kind in enumerate(kinds)
+    )
     if delimiter == "," and kinds == "nn" and _is_one_column(filled):
         layout, kinds = _Layout(None), "n"
     # A first row may have more cells than the rest, but what it shares with them is alike.
@@ -182,7 +189,7 @@ def _chunks(path: Path, encoding: str, layout: _Layout) -> Iterator[tuple[int, l
         number = layout.first_line + 1
         while text := file.read(_CHUNK_CHARACTERS):
             text += file.readline(_CHUNK_CHARACTERS)
-            rows = layout.plain(text).removesuffix("\n").split("\n")
+            rows = layout.plain(text.replace(_MINUS, "-")).removesuffix("\n").split("\n")
             if any(map(_has_content, rows)):
                 yield number, rows
             number += len(rows)

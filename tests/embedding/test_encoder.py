@@ -13,6 +13,7 @@ from judder.embedding.layout import (
     SHAFT_ORDERS,
     SPEEDS,
 )
+from judder.embedding.stacks import stacks
 from judder.signals import Block, Duty, JudderError, SimulatedMotor
 
 encoder = load_encoder(device="cpu")
@@ -70,6 +71,11 @@ def test_the_envelope_finds_a_bearings_order_and_the_comb_the_speed(condition, o
 def test_one_motion_reads_the_same_in_every_unit(unit, amplitude):
     readings = encoder.read([Block("m", tone(50, 12_000, amplitude=amplitude), 12_000, unit=unit)])
     assert 1000 * readings.integrated_rms[0] == pytest.approx(10 / np.sqrt(2), rel=0.005)
+
+
+def test_sensors_whose_lengths_and_rates_differ_a_little_are_read_together():
+    blocks = [Block("m", np.zeros(12_000 + n), 12_000 + n / 10) for n in range(30)]
+    assert len(list(stacks(blocks, 10**6))) <= 2
 
 
 def test_a_row_does_not_depend_on_its_batch():

@@ -146,6 +146,8 @@ TEXTS = {
     "no header": rows(),
     "semicolons and decimal commas": PLAIN.replace(",", ";").replace(".", ","),
     "quoted decimal commas": "time,accel\n" + rows('"{t:.8f}","{x}"').replace(".", ","),
+    "all quoted": "time,accel\n" + rows('"{t:.8f}","{x}"'),
+    "minus signs": PLAIN.replace("-", "\N{MINUS SIGN}"),
     "tabs and crlf": PLAIN.replace(",", "\t").replace("\n", "\r\n"),
     "blanks": rows("  {t:.8f}   {x} "),
     "title and empty rows": "Pump 7, drive end\n\n" + PLAIN.replace("\n", "\n,\n", 3) + ",\n\n",

@@ -81,3 +81,8 @@ def test_any_sheet_is_read_or_refused(text, stray):
             row.quantity("rpm")
     except JudderError as error:
         assert "sheet" in str(error)
+
+
+@pytest.mark.parametrize("name", ["绷粗垒凯绷粗", "Šachta č. 2", "насос"])
+def test_utf_8_is_never_taken_for_another_encoding(plan, name):
+    assert plan(CLEAN.replace("pümp", name))[0][1] == name

@@ -11,6 +11,7 @@ from kafka.partitioner import murmur2
 from judder.evaluation.rig import wait_for
 from judder.monitor import Monitor, Policy
 from judder.registry import Registry
+from judder.registry.backup import back_up
 from judder.signals import Block, Duty, SimulatedMotor
 from judder.stream import DeliveryFailed, Kafka, Producer, wire
 from judder.stream.dead_letters import read_dead_letters
@@ -177,7 +178,9 @@ def test_signal_that_expired_unread_raises_an_alarm(kafka, fleet_settings, start
     assert worker.metrics()["judder_expired_messages_total"] == 7
 
 
-def test_send_and_doctor(kafka, fleet_settings, start_judder, redis_server):
+def test_doctor_and_a_lost_redis_and_yesterdays_backup(
+    kafka, fleet_settings, start_judder, redis_server, tmp_path
+):
     worker = start_judder("worker", **fleet_settings)
     judder(
         "send",
@@ -192,6 +195,9 @@ def test_send_and_doctor(kafka, fleet_settings, start_judder, redis_server):
     assert [event["subject"] for event in read_topic(kafka, "alerts", len)] == ["motor-2"]
     assert "FAIL" not in judder("doctor", **fleet_settings).stdout
 
+    back_up(Registry(redis_server.url).store, tmp_path / "backup")
+    judder("send", "--simulate", 1, "--seconds", 5, **fleet_settings)
+    read_topic(kafka, "verdicts", lambda found: len(found) == 65)
     assert worker.stop() == 0
     redis = Registry(redis_server.url).store.client
     redis.config_set("appendfsync", "everysec")
@@ -203,6 +209,14 @@ def test_send_and_doctor(kafka, fleet_settings, start_judder, redis_server):
         "start a worker"
         in judder("doctor", status=1, **fleet_settings | {"topic_prefix": "other"}).stdout
     )
+
+    judder("restore", tmp_path / "backup", **fleet_settings)
+    worker.start()
+    judder(
+        "send", "--simulate", 1, "--seconds", 6, "--fault", "motor-1=unbalance@0", **fleet_settings
+    )
+    assert read_topic(kafka, "alerts", lambda found: len(found) == 2)[-1]["subject"] == "motor-1"
+    assert worker.metrics()["judder_expired_messages_total"] == 0
 
 
 def test_a_producer_that_cannot_deliver_says_so(kafka_server):

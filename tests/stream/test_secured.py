@@ -57,10 +57,10 @@ def test_the_loop_runs_on_secured_servers_and_no_secret_shows(
         "redis": settings["redis"].replace(SECRET, f"{SECRET}-x"),
     }
     runs.append(judder("doctor", status=1, **settings | wrong))
-    assert runs[-1].stdout.count("FAIL") == 2
+    assert runs[-1].stdout.count("To mend it") == 2
     untrusted = {"kafka_ca": "", "redis": settings["redis"].partition("?")[0]}
     runs.append(judder("doctor", status=1, **settings | untrusted))
-    assert runs[-1].stdout.count("FAIL") == 2
+    assert runs[-1].stdout.count("To mend it") == 2
     runs.append(judder("alerts", "list", status=1, redis=f"redis://:{SECRET}/@localhost"))
     runs.append(judder("worker", "--help", **settings))
 
