@@ -44,7 +44,7 @@ class SingleModel(Method):
     def _train(self) -> Embedder:
         base = self.base
         networks = [base.new_network() for _ in range(self.members)]
-        heads = [type(self).head(n.size, len(base.classes)).to(base.device) for n in networks]  # type: ignore[arg-type]
+        heads = [type(self).head(n.size, len(base.classes)).to(base.device) for n in networks]
         transform = base.transform if self.self_supervised else None
         train_classifiers(
             list(zip(networks, heads, strict=True)),

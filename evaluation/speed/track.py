@@ -138,9 +138,10 @@ def per_core(
 
     wait_for("the warm-up", is_warm, 180, every)
     samples: list[tuple[float, float]] = []
-    deadline = time.monotonic() + TIMED_SECONDS
-    while time.monotonic() < deadline and (work := done()) < total:
+    while (work := done()) < total:
         samples.append((sum(process.cpu_seconds() for process in processes), work))
+        if samples[-1][0] > samples[0][0] + TIMED_SECONDS:
+            break
         time.sleep(every)
     seconds, amounts = np.transpose(samples)
     return float(np.polyfit(seconds, amounts, 1)[0])
