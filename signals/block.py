@@ -42,7 +42,8 @@ class Block(msgspec.Struct, gc=False):
 
     def __post_init__(self) -> None:
         if type(self.samples) is not np.ndarray or self.samples.dtype not in _SAMPLE_TYPES:
-            self.samples = np.asarray(self.samples, np.float32)
+            with np.errstate(over="ignore"):  # infinity is reported as the sensor's fault
+                self.samples = np.asarray(self.samples, np.float32)
         if self.samples.ndim == 1:
             self.samples = self.samples[None]
         check_name("motor", self.motor)

@@ -122,11 +122,11 @@ def _find_layout(lines: list[str]) -> tuple[_Layout, str]:
     if delimiter == "," and kinds == "nn" and _is_one_column(filled):
         layout, kinds = _Layout(None), "n"
     # A first row may have more cells than the rest, but what it shares with them is alike.
-    layout.first_line = next(
-        n for n, line in enumerate(lines) if _is_data(layout.kinds(line), kinds)
-    )
-    _check_commas(layout, lines[layout.first_line :])
-    return layout, kinds
+    for layout.first_line, line in enumerate(lines):
+        if _is_data(layout.kinds(line), kinds):
+            _check_commas(layout, lines[layout.first_line :])
+            return layout, kinds
+    raise BadSignal("its rows do not agree on which columns hold numbers")
 
 
 def _is_data(kinds: str, usual: str) -> bool:
