@@ -85,6 +85,7 @@ def read(path: Path) -> Table:
                 usecols=wanted,
                 ndmin=2,
                 quotechar='"',
+                comments=None,  # or a spreadsheet's #N/A would vanish
                 converters=clocks or None,
             )
 
@@ -190,7 +191,7 @@ def _chunks(path: Path, encoding: str, layout: _Layout) -> Iterator[tuple[int, l
         while text := file.read(_CHUNK_CHARACTERS):
             text += file.readline(_CHUNK_CHARACTERS)
             rows = layout.plain(text.replace(_MINUS, "-")).removesuffix("\n").split("\n")
-            if any(map(_has_content, rows)):
+            if any(map(_is_row, rows)):
                 yield number, rows
             number += len(rows)
 
@@ -198,8 +199,8 @@ def _chunks(path: Path, encoding: str, layout: _Layout) -> Iterator[tuple[int, l
 def _parse_with_care(
     rows: list[str], first_number: int, parse: Callable[[list[str]], Array]
 ) -> Array:
-    """Skip rows that hold only delimiters, and name the line that is at fault."""
-    filled = [(number, row) for number, row in enumerate(rows, first_number) if _has_content(row)]
+    """Skip remarks and rows that hold only delimiters, and name the line that is at fault."""
+    filled = [(number, row) for number, row in enumerate(rows, first_number) if _is_row(row)]
     with suppress(ValueError):
         return parse([row for _, row in filled])
     while len(filled) > 1:
@@ -215,6 +216,10 @@ def _parse_with_care(
 
 def _has_content(line: str) -> bool:
     return bool(line.strip(' \t;,|."\x1a'))
+
+
+def _is_row(line: str) -> bool:
+    return _has_content(line) and line.split()[:1] != ["#"]
 
 
 def _clock_seconds(cell: str) -> float:
