@@ -3,15 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any
-from urllib.parse import urlsplit
 
 import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
-from ..signals import JudderError
 from .errors import StoreUnavailable
+from .redis_client import connect
 from .store import UNCAPPED, Writes
 
 VALUE, INDEX, SERIES = "judder:v:", "judder:i:", "judder:s:"
@@ -19,15 +15,7 @@ VALUE, INDEX, SERIES = "judder:v:", "judder:i:", "judder:s:"
 
 class RedisStore:
     def __init__(self, url: str) -> None:
-        try:
-            # No retries: a push that timed out may have landed, and only the caller can tell.
-            self.client: Any = redis.Redis.from_url(
-                url, retry=Retry(NoBackoff(), 0), socket_timeout=10, socket_connect_timeout=3
-            )
-            address = urlsplit(url)
-            self._address = f"{address.hostname or address.path}:{address.port or 6379}"
-        except ValueError:  # its message may quote the password
-            raise JudderError("the Redis URL is not like redis://[:password@]host:port/0") from None
+        self.client, self._address = connect(url)
 
     def get(self, keys: Sequence[str]) -> list[bytes | None]:
         with self.guard():

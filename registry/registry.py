@@ -161,13 +161,13 @@ class Registry:
 
         return self.log.append("label", plan, who, note, key)
 
-    def acknowledge(self, alert_id: str, who: str = "") -> Entry:
+    def acknowledge(self, alert_id: str, who: str = "", note: str = "") -> Entry:
         def plan(draft: Draft) -> str:
             alert = self._unsettled(draft, alert_id, None)
             draft.put(Acknowledgement(alert.id, alert.revision, who))
             return f"acknowledged the alert on {alert.motor}"
 
-        return self.log.append("acknowledge", plan, who)
+        return self.log.append("acknowledge", plan, who, note)
 
     def record_miss(self, motor: str, name: str, who: str = "", note: str = "") -> Entry:
         """A failure that raised no alert. It counts against accuracy."""
