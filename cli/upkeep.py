@@ -1,5 +1,6 @@
 """For those who run the servers."""
 
+import signal
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -39,6 +40,7 @@ def backup(settings: Settings, file: Path) -> None:
     from ..registry.backup import back_up
     from . import wiring
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up
     back_up(wiring.store(settings), file)
     print(f"Wrote {file.stat().st_size / 1e6:.1f} MB to {file}.")
 

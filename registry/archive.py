@@ -2,11 +2,11 @@
 
 import gzip
 import os
-import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 
@@ -19,20 +19,12 @@ MAX_FRAME = 2**29
 
 def write_archive(path: Path, what: str, frames: Iterable[object]) -> None:
     """The file appears whole or not at all, readable by its owner alone."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "wb") as raw:
-            # Signal and spectra hardly compress: gzip is here for its checksum.
-            with gzip.GzipFile("", "wb", 0, raw) as file:
-                file.write(f"judder {what} {FORMAT}\n".encode())
-                for frame in map(encode, frames):
-                    file.write(len(frame).to_bytes(4, "little") + frame)
-                file.write(bytes(4))
-            raw.flush()
-            os.fsync(raw.fileno())
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    # Signal and spectra hardly compress: gzip is here for its checksum.
+    with _replacing(path) as raw, gzip.GzipFile("", "wb", 0, raw) as file:
+        file.write(f"judder {what} {FORMAT}\n".encode())
+        for frame in map(encode, frames):
+            file.write(len(frame).to_bytes(4, "little") + frame)
+        file.write(bytes(4))
 
 
 def read_archive(path: Path, what: str, kind: Any) -> Iterator[Any]:
@@ -49,3 +41,26 @@ def read_archive(path: Path, what: str, kind: Any) -> Iterator[Any]:
             file.read(1)  # reaching the end checks the sum
     except (ValueError, EOFError, gzip.BadGzipFile, zlib.error, msgspec.MsgspecError) as error:
         raise JudderError(f"{path.name} is not a whole Judder {what}: {error}") from None
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole.
+
+    Where the system allows, it has no name until then, so that even a kill leaves nothing behind.
+    """
+    draft = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        descriptor = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o600)
+    except (AttributeError, OSError):
+        descriptor = os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+            if not draft.exists():  # any src_dir_fd makes Python follow the link
+                os.link(f"/proc/self/fd/{descriptor}", draft, src_dir_fd=descriptor)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -5,16 +5,19 @@ from pathlib import Path
 
 from .archive import read_archive, write_archive
 from .errors import NotFound, Refused
-from .log import check_format
+from .log import check_format, check_restored
 from .store import UNCAPPED, Store, Writes
 
 # Values, places in indexes, and items of series.
 _Frame = tuple[dict[str, bytes], list[tuple[str, str, float | None]], list[tuple[str, bytes]]]
+# Leases and logins, which a restore must not bring back.
+_PASSING = ("owner/", "session/")
 
 
 def back_up(store: Store, path: Path) -> None:
-    """Safe while workers run. An empty store never overwrites a good backup."""
-    (stamp,) = store.get(["format"])
+    """Of one moment, while workers run. An empty or half-restored store overwrites no backup."""
+    stamp, restoring = store.get(["format", "restoring"])
+    check_restored(restoring)
     if stamp is None or _is_empty(store):
         raise NotFound("the store is empty, so there is nothing to back up")
     check_format("the stored data", int(stamp))
@@ -43,8 +46,9 @@ def restore(store: Store, path: Path, replace: bool = False) -> None:
 
 def _frames(store: Store) -> Iterator[_Frame]:
     for part in store.dump():
-        values = {key: value for key, value in part.put.items() if not key.startswith("owner/")}
-        ranks = [(index, member, place) for (index, member), place in part.rank.items()]
+        check_restored(part.put.get("restoring"))
+        values = {key: value for key, value in part.put.items() if not key.startswith(_PASSING)}
+        ranks = [(*place, rank) for place, rank in part.rank.items() if place[0] != "sessions"]
         yield values, ranks, [(key, item) for key, item, _ in part.push]
 
 

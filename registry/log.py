@@ -25,6 +25,11 @@ def check_format(what: str, version: int) -> None:
         )
 
 
+def check_restored(restoring: bytes | None) -> None:
+    if restoring:
+        raise StoreUnusable("a restore did not finish: run `judder restore --replace` again")
+
+
 class Draft:
     """An entry being put together, on top of one version of the knowledge."""
 
@@ -52,8 +57,7 @@ class ChangeLog:
         self.store = store
         self._lock = threading.Lock()
         stamp, snapshot, restoring = store.get(["format", "snapshot", "restoring"])
-        if restoring:
-            raise StoreUnusable("a restore did not finish: run `judder restore --replace` again")
+        check_restored(restoring)
         if stamp is None:
             store.commit(Writes(expect={"format": None}, put={"format": b"%d" % FORMAT}))
         else:

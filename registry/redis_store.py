@@ -1,16 +1,14 @@
 """The fleet's store."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 
 import redis
 
 from .errors import StoreUnavailable
 from .redis_client import connect
+from .redis_snapshot import INDEX, SERIES, VALUE, preserve, read_snapshot
 from .store import UNCAPPED, Writes
-
-VALUE, INDEX, SERIES = "judder:v:", "judder:i:", "judder:s:"
 
 
 class RedisStore:
@@ -23,16 +21,21 @@ class RedisStore:
 
     def commit(self, writes: Writes) -> bool:
         watched = [VALUE + key for key in writes.expect]
+        deleted = [kind + key for key in writes.delete for kind in (VALUE, SERIES)]
+        values = {VALUE + key: value for key, value in writes.put.items()}
+        indexes = {INDEX + index for index, _ in writes.rank}
+        series = {SERIES + key for key, _, _ in writes.push}
         with self.guard(), self.client.pipeline() as batch:
             if watched:
                 batch.watch(*watched)
                 if batch.mget(watched) != list(writes.expect.values()):
                     return False
             batch.multi()
-            if writes.delete:
-                batch.delete(*(kind + key for key in writes.delete for kind in (VALUE, SERIES)))
-            if writes.put:
-                batch.mset({VALUE + key: value for key, value in writes.put.items()})
+            preserve(batch, [*deleted, *values, *indexes, *series])
+            if deleted:
+                batch.delete(*deleted)
+            if values:
+                batch.mset(values)
             for (index, member), rank in writes.rank.items():
                 if rank is None:
                     batch.zrem(INDEX + index, member)
@@ -70,33 +73,10 @@ class RedisStore:
 
     def dump(self) -> Iterator[Writes]:
         with self.guard():
-            # Redis has no snapshots. Looking again picks up what the values just read refer to.
-            seen: set[str] = set()
-            for _ in range(3):
-                for keys in self._scan(VALUE, seen):
-                    seen.update(keys)
-                    yield Writes(put={k: v for k, v in zip(keys, self.get(keys), strict=True) if v})
-            for names in self._scan(INDEX):
-                yield Writes(
-                    rank={
-                        (name, member.decode()): rank
-                        for name in names
-                        for member, rank in self.client.zrange(INDEX + name, 0, -1, withscores=True)
-                    }
-                )
-            for keys in self._scan(SERIES):
-                series = zip(keys, self.series(keys), strict=True)
-                yield Writes(
-                    push=[(key, item, UNCAPPED) for key, items in series for item in items]
-                )
+            yield from map(_rebuilding, read_snapshot(self.client))
 
     def close(self) -> None:
         self.client.close()
-
-    def _scan(self, prefix: str, skip: Collection[str] = ()) -> Iterator[list[str]]:
-        found = self.client.scan_iter(prefix + "*", 1000)
-        keys = iter(sorted({key.decode().removeprefix(prefix) for key in found}.difference(skip)))
-        return iter(lambda: list(islice(keys, 200)), [])
 
     @contextmanager
     def guard(self) -> Iterator[None]:
@@ -104,3 +84,17 @@ class RedisStore:
             yield
         except redis.RedisError as error:
             raise StoreUnavailable(f"cannot use Redis at {self._address}: {error}") from error
+
+
+def _rebuilding(contents: dict[str, list[bytes]]) -> Writes:
+    writes = Writes()
+    for key, items in contents.items():
+        kind, name = key[: len(VALUE)], key[len(VALUE) :]
+        if kind == VALUE:
+            (writes.put[name],) = items
+        elif kind == SERIES:
+            writes.push += [(name, item, UNCAPPED) for item in items]
+        else:
+            ranks = zip(items[::2], items[1::2], strict=True)
+            writes.rank |= {(name, member.decode()): float(rank) for member, rank in ranks}
+    return writes

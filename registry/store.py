@@ -39,7 +39,7 @@ class Store(Protocol):
         """Each series' items, oldest first."""
 
     def dump(self) -> Iterator[Writes]:
-        """Writes that would rebuild this store in an empty one."""
+        """Writes that would rebuild this store, as it was at one moment, in an empty one."""
 
     def close(self) -> None: ...
 

@@ -2,6 +2,8 @@
 
 import gzip
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -61,6 +63,34 @@ def test_nothing_is_overwritten_by_mistake(taught, tmp_path):
     assert Registry(store).log.knowledge.find_fault("later")
     restore(store, file, replace=True)
     assert [fault.name for fault in Registry(store).log.knowledge.faults] == ["faulty_bearing"]
+
+
+def test_a_half_restored_store_is_not_backed_up(taught, tmp_path, monkeypatch):
+    store, file = taught.registry.store, tmp_path / "backup"
+    back_up(store, file)
+    good, commit = file.read_bytes(), store.commit
+
+    def dying(writes):
+        commit(writes)
+        if "log/2" in writes.put:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(store, "commit", dying)
+    with pytest.raises(KeyboardInterrupt):
+        restore(store, file, replace=True)
+    with pytest.raises(StoreUnusable, match="did not finish"):
+        back_up(store, file)
+    assert file.read_bytes() == good
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a draft has a name")
+def test_a_killed_backup_leaves_nothing_behind(tmp_path):
+    program = (
+        "import os, pathlib; from judder.registry.archive import write_archive;"
+        "write_archive(pathlib.Path('backup'), 'backup', (os.kill(os.getpid(), 9) for _ in '1'))"
+    )
+    assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == -9
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_fault_library_goes_to_another_plant(taught, tmp_path):

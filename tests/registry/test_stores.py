@@ -75,3 +75,34 @@ def test_an_absent_redis_is_named_without_its_password(redis_server):
     with pytest.raises(StoreUnavailable, match=f"127.0.0.1:{redis_server.port}") as raised:
         open_store(redis_server.url.replace("//", "//:hunter2@")).get(["a"])
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_dump_is_of_one_moment_while_others_write(place, store):
+    def version(number):
+        keys = [f"{n:04}" for n in range(number, 1200, 2)]
+        return Writes(
+            delete=[f"{n:04}" for n in range(1200)],
+            put=dict.fromkeys(keys, b"\xff%d" % number),
+            rank={("i", "m"): number + 0.1, (f"i{number}", "m"): 1},
+            push=[(key, b"%d" % number, 9) for key in keys],
+        )
+
+    store.commit(version(0))
+    parts, copy = store.dump(), open_store()
+    copy.commit(next(parts))
+    open_store(place).commit(version(1))
+    for writes in parts:
+        copy.commit(writes)
+    expected = open_store()
+    expected.commit(version(0))
+    assert list(copy.dump()) == list(expected.dump())
+
+
+def test_a_later_dump_of_redis_stops_an_earlier_one_and_leaves_nothing(redis_server):
+    store = open_store(redis_server.url)
+    store.commit(Writes(put={f"k{n}": b"1" for n in range(1000)}))
+    earlier = store.dump()
+    next(earlier)
+    assert sum(len(writes.put) for writes in store.dump()) == store.client.dbsize() == 1000
+    with pytest.raises(StoreUnavailable, match="a later one"):
+        next(earlier)
