@@ -164,8 +164,8 @@ def teach(
     burst_interval: BurstInterval = None,
 ) -> None:
     """Add shots from a file to a running system."""
-    from ..monitor.lessons import take_shots
-    from ..monitor.summary import only_motor
+    from ..monitor.commissioning import take_shots
+    from ..monitor.state.summary import only_motor
     from ..stream.tape import batched
     from . import wiring
 

@@ -52,7 +52,7 @@ def serve(settings: Settings) -> None:
     """Serve the console and the API. Without --redis, judge signal here as well."""
     from ..console.accounts import Accounts
     from ..console.server import Listening, serving
-    from ..monitor.retention import keep_sweeping
+    from ..monitor.state.retention import keep_sweeping
     from ..signals import JudderError
     from . import wiring
 
@@ -118,7 +118,7 @@ def worker(
     kafka.create_topics(settings.partitions)
 
     from ..monitor import Monitor
-    from ..monitor.retention import keep_sweeping
+    from ..monitor.state.retention import keep_sweeping
     from ..stream.worker import Worker
 
     running = Worker(

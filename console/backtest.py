@@ -9,7 +9,8 @@ from typing import get_args
 from ..embedding.shot import Shot
 from ..monitor import AlertEvent
 from ..monitor.results import State
-from ..monitor.summary import TrendPoint, read_summaries
+from ..monitor.state.summary import read_summaries
+from ..monitor.state.trends import TrendPoint
 from ..registry import Registry
 from ..registry.knowledge import plain_name
 from ..signals.thinning import Thinned

@@ -2,7 +2,7 @@
 
 import time
 
-from ..monitor.summary import Summary, read_summaries
+from ..monitor.state.summary import Summary, read_summaries
 from ..registry import MotorSettings, Registry
 from ..registry.candidates import group_alerts
 from ..registry.errors import NotFound
@@ -13,6 +13,8 @@ INBOX_PAGE = 200  # alerts are grouped within a page
 
 
 class Desk:
+    """The API, the pages and the command line all ask these, and so always agree."""
+
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
         self.fleet = Fleet(registry)
@@ -32,12 +34,10 @@ class Desk:
 
     def motor(self, motor: str) -> MotorView:
         knowledge = self.registry.log.follow()
-        summaries = [s.as_labelled(knowledge) for s in read_summaries(self.registry.store, [motor])]
+        summaries = read_summaries(self.registry.store, [motor])
         if not summaries and motor not in knowledge.table(MotorSettings):
             raise NotFound(f"there is no motor {motor!r}")
-        return MotorView.of(
-            summaries[0] if summaries else Summary(motor, None, None, []), knowledge, time.time()
-        )
+        return MotorView.of(summaries[0] if summaries else Summary(motor), knowledge, time.time())
 
     def alerts(
         self, motor: str = "", inbox: bool = False, offset: int = 0, limit: int = 50
@@ -53,8 +53,8 @@ class Desk:
         """The inbox, in groups. `offset`, `limit` and the total count alerts."""
         knowledge, book = self.registry.log.follow(), self.registry.alerts
         alerts = [a for a in book.page(offset, limit, inbox=True) if not a.resolution(knowledge)]
-        looks = book.looks([alert for alert in alerts if alert.kind == "novel"])
-        groups = group_alerts(alerts, looks, knowledge.setup) if knowledge.setup else []
+        novel = book.appearances([a for a in alerts if a.kind_now(knowledge) == "novel"])
+        groups = group_alerts(alerts, novel, knowledge.setup) if knowledge.setup else []
         views = [
             CandidateView([AlertView.of(alert, knowledge) for alert in group]) for group in groups
         ]
@@ -72,8 +72,9 @@ class Desk:
 
     def history(self, offset: int = 0, limit: int = 50) -> Page[ChangeView]:
         entries = self.registry.log.history(offset, limit)
+        undone = self.registry.log.undone(entries)
         return Page(
-            [ChangeView.of(entry) for entry in entries],
+            [ChangeView.of(entry, entry.version in undone) for entry in entries],
             self.registry.log.knowledge.version,
             offset,
             limit,

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from scipy.io import wavfile
 
-from ..embedding.layout import BAND_HZ, BANDS, ENVELOPE, ENVELOPE_ORDERS
+from ..embedding.features import Schema
 from ..embedding.shot import Shot
-from ..monitor.summary import TrendPoint
-from ..registry.likeness import mean_of_known
+from ..monitor.state.trends import TrendPoint
+from ..registry.similarity import mean_of_known
 from ..signals import Array, Block
 
 Figure = dict[str, Any]
@@ -39,15 +39,18 @@ def evidence(shots: Sequence[Shot]) -> dict[str, Figure]:
         return {}
     healthy = mean_of_known(np.array([shot.healthy for shot in shots]), 0)
     now = healthy + mean_of_known(np.array([shot.deviation for shot in shots]), 0)
-    figures = {"spectrum": spectrum(now, healthy), "waveform": waveform(shots[-1].window)}
-    if np.isfinite(now[ENVELOPE]).any():
-        lines = _against_normal(ENVELOPE_ORDERS, now[ENVELOPE], healthy[ENVELOPE])
+    schema = shots[0].schema
+    figures = {"spectrum": spectrum(schema, now, healthy)} if len(schema.band_hz) else {}
+    figures["waveform"] = waveform(shots[-1].window)
+    if np.isfinite(now[envelope := schema.envelope]).any():
+        lines = _against_normal(schema.envelope_orders, now[envelope], healthy[envelope])
         figures["envelope"] = _figure("Envelope", lines, "× shaft speed", "dB over floor")  # noqa: RUF001
     return figures
 
 
-def spectrum(now: Array, healthy: Array | None = None) -> Figure:
-    lines = _against_normal(BAND_HZ, now[BANDS], None if healthy is None else healthy[BANDS])
+def spectrum(schema: Schema, now: Array, healthy: Array | None = None) -> Figure:
+    normal = None if healthy is None else healthy[schema.bands]
+    lines = _against_normal(schema.band_hz, now[schema.bands], normal)
     return _figure("Spectrum", lines, "Hz", "dB", x_type="log")
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..registry.likeness import mean_of_known
+from ..registry.similarity import mean_of_known
 from ..signals import BadSignal
 from ..signals.block import MIN_WINDOW
 from ..signals.recording import Recording
@@ -44,7 +44,7 @@ def inspect(source: Source, check: bool = True, plot: Path | None = None) -> dic
 
 def _examine(source: Source, channels: list[dict[str, Any]], plot: Path | None) -> None:
     from ..embedding.files import load_encoder
-    from ..monitor.checks import find_problems, is_quantisation_noise
+    from ..monitor.gate.checks import find_problems, is_quantisation_noise
     from . import figures
     from .report import Section, write_report
 
@@ -73,7 +73,7 @@ def _examine(source: Source, channels: list[dict[str, Any]], plot: Path | None) 
         channel["sensor"] = ", ".join(found) or "looks sound"
         plots = [
             figures.waveform(windows[0]),
-            figures.spectrum(mean_of_known(readings.features, 0)),
+            figures.spectrum(readings.schema, mean_of_known(readings.features, 0)),
         ]
         sections.append(Section(channel["name"], [channel["sensor"]], plots))
     if plot:

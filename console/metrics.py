@@ -9,7 +9,7 @@ from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from ..monitor.summary import WORST_FIRST
+from ..monitor.state.summary import WORST_FIRST
 from ..registry.alerts import Kind
 from ..stream.metrics import gauges
 from .desk import Desk
@@ -18,20 +18,29 @@ MOST_DRIFTING, MOST_ALERTS, INBOX_READ = 10, 200, 5000
 
 
 class FleetMetrics(Collector):
+    """Read afresh at each scrape, from what the pages show."""
+
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
 
     def collect(self) -> Iterator[Metric]:
-        working = [s for s in self._desk.fleet.standings() if not s.settings.retired]
-        counts = Counter(standing.status for standing in working)
+        working = self._desk.fleet.in_service()
+        counts = Counter(row.statuses[0] for row in working)
         yield gauges(
-            "motors", "Motors by state.", ["state"], (([s], counts[s]) for s in WORST_FIRST)
+            "motors",
+            "Motors by their worst state.",
+            ["state"],
+            (([s], counts[s]) for s in WORST_FIRST),
+        )
+        silent = sum("no_data" in row.statuses for row in working)
+        yield GaugeMetricFamily(
+            "judder_silent_motors", "Motors with a silent sensor, whatever else they show.", silent
         )
         doubted = sum(any(sensor.concerns for sensor in s.summary.sensors) for s in working)
         yield GaugeMetricFamily(
             "judder_doubtful_baselines", "Motors whose baseline looks worn.", doubted
         )
-        drifting = heapq.nlargest(MOST_DRIFTING, working, key=lambda standing: standing.drift)
+        drifting = heapq.nlargest(MOST_DRIFTING, working, key=lambda row: row.drift)
         text = "The motors furthest from their baselines; 1 is at the gate."
         yield gauges(
             "motor_drift_ratio", text, ["motor"], (([s.summary.motor], s.drift) for s in drifting)

@@ -6,7 +6,8 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from ..embedding.shot import Shot
-from ..monitor.summary import Status, read_trend
+from ..monitor.state.summary import Status
+from ..monitor.state.trends import read_trend
 from ..registry.codec import decode
 from ..registry.errors import NotFound
 from . import figures, sheets

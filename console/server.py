@@ -59,7 +59,7 @@ def serving(registry: Registry, listening: Listening, signal: Policy | Kafka) ->
             stack.callback(runner.close)
             intake = runner.judge
         context = Context(Desk(registry), access, intake, collectors)
-        context.desk.fleet.standings()
+        context.desk.fleet.rows()
         config = uvicorn.Config(
             make_app(context),
             log_level="warning",

@@ -32,7 +32,7 @@ class SettingsImport:
 
 
 def export_settings(desk: Desk) -> str:
-    motors = sorted((standing.settings for standing in desk.fleet.standings()), key=lambda m: m.id)
+    motors = sorted((standing.settings for standing in desk.fleet.rows()), key=lambda m: m.id)
     rows = (
         [m.id, m.name, m.area, m.rpm, m.unit, m.machine_class, "yes" if m.retired else "no"]
         for m in motors
@@ -57,7 +57,7 @@ def import_settings(desk: Desk, data: bytes, who: str, dry_run: bool) -> Setting
             key: getattr(new, key) for key in fields if getattr(new, key) != getattr(old, key)
         }:
             changes[motor] = differing
-    unknown = sorted(seen - {standing.summary.motor for standing in desk.fleet.standings()})
+    unknown = sorted(seen - {standing.summary.motor for standing in desk.fleet.rows()})
     entry = desk.registry.configure(changes, who) if changes and not dry_run else None
     return SettingsImport(changes, unknown, entry.version if entry else None)
 

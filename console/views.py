@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, fields
 from typing import Generic, TypeVar
 
-from ..monitor.severity import ZONES, zone
-from ..monitor.summary import Status, Summary
+from ..monitor.diagnosis.severity import ZONES, zone
+from ..monitor.state.summary import Status, Summary
 from ..registry import Alert
 from ..registry.alerts import Kind
 from ..registry.alerts import Status as AlertStatus
@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 @dataclass
 class Page(Generic[T]):
+    """Part of a list."""
+
     items: list[T]
     total: int
     offset: int
@@ -25,6 +27,8 @@ class Page(Generic[T]):
 
 @dataclass
 class LabelView:
+    """What a person made of an alert."""
+
     outcome: Outcome
     fault: str | None
     who: str
@@ -33,6 +37,8 @@ class LabelView:
 
 @dataclass
 class AlertView:
+    """An alert, with what people have decided since laid over it."""
+
     id: str
     revision: int
     motor: str
@@ -62,12 +68,12 @@ class AlertView:
             motor=alert.motor,
             motor_name=settings.name or alert.motor,
             area=settings.area,
-            kind=alert.kind,
+            kind=alert.kind_now(knowledge),
             status=alert.status(knowledge),
             places=[str(place) for place in alert.places],
-            fault=knowledge.name_of(alert.fault),
+            fault=knowledge.taught_name(alert.fault),
             suggestions=list(
-                dict.fromkeys(filter(None, map(knowledge.name_of, alert.suggestions)))
+                dict.fromkeys(filter(None, map(knowledge.taught_name, alert.suggestions)))
             ),
             score=alert.score,
             why=alert.why,
@@ -92,6 +98,8 @@ class CandidateView:
 
 @dataclass
 class SensorView:
+    """One sensor of a motor."""
+
     name: str
     activity: str
     overdue: bool
@@ -104,10 +112,15 @@ class SensorView:
     progress: float
     settled: bool
     operating_points: int
+    too_short: bool  # its windows, to be given a severity zone
+    clock_problem: str | None
+    clock_ahead: float  # of its signal's arrival, in seconds
 
 
 @dataclass
 class MotorView:
+    """A motor's settings and its state."""
+
     id: str
     name: str
     area: str
@@ -116,7 +129,8 @@ class MotorView:
     machine_class: MachineClass
     paused_until: float | None
     retired: bool
-    status: Status
+    status: Status  # the worst of `statuses`
+    statuses: list[Status]
     fault: str | None
     score: float | None
     drift: float | None
@@ -131,9 +145,14 @@ class MotorView:
         live = [s for s in summary.sensors if now <= s.overdue_at]
         velocity = max((s.velocity for s in live if s.velocity is not None), default=None)
         graded = settings.machine_class and velocity is not None
-        copied = [field.name for field in fields(SensorView) if field.name != "overdue"]
+        statuses, faulty = summary.statuses(knowledge, now), summary.faulty_sensors(knowledge)
+        copied = [f.name for f in fields(SensorView) if f.name not in ("overdue", "faulty")]
         sensors = [
-            SensorView(overdue=now > s.overdue_at, **{name: getattr(s, name) for name in copied})
+            SensorView(
+                overdue=now > s.overdue_at,
+                faulty=s.name in faulty,
+                **{name: getattr(s, name) for name in copied},
+            )
             for s in summary.sensors
         ]
         running = [s.score for s in live if s.score is not None and s.activity == "running"]
@@ -146,8 +165,9 @@ class MotorView:
             machine_class=settings.machine_class,
             paused_until=settings.paused_until if settings.paused_until > now else None,
             retired=settings.retired,
-            status=summary.status(now),
-            fault=knowledge.name_of(summary.fault),
+            status=statuses[0],
+            statuses=statuses,
+            fault=summary.fault(knowledge),
             score=max(running, default=None),
             drift=max((s.drift for s in live if s.operating_points), default=None),
             zone=ZONES[zone(velocity or 0, settings.machine_class)] if graded else None,
@@ -159,6 +179,8 @@ class MotorView:
 
 @dataclass
 class ShotView:
+    """One example of a fault."""
+
     id: str
     motor: str
     rpm: float | None
@@ -166,6 +188,8 @@ class ShotView:
 
 @dataclass
 class FaultView:
+    """A fault, and what it was taught from."""
+
     name: str
     appearances: int
     shots: list[ShotView]
@@ -193,6 +217,8 @@ class FaultView:
 
 @dataclass
 class ChangeView:
+    """One entry of the history."""
+
     version: int
     time: float
     who: str
@@ -200,9 +226,11 @@ class ChangeView:
     summary: str
     note: str
     undoes: int | None
+    undone: bool
+    can_undo: bool
 
     @classmethod
-    def of(cls, entry: Entry) -> "ChangeView":
+    def of(cls, entry: Entry, undone: bool = False) -> "ChangeView":
         return cls(
             entry.version,
             entry.time,
@@ -211,4 +239,6 @@ class ChangeView:
             entry.summary,
             entry.note,
             entry.undoes,
+            undone,
+            entry.can_undo and not undone,
         )

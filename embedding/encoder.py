@@ -1,7 +1,7 @@
 """Encoders: windows to readings for the gate, and shots to vectors for the fleet's index."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from hashlib import blake2b
 from typing import ClassVar, Literal
 
@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from ..signals import Array, Block, JudderError
-from ..signals.units import TO_SI, VELOCITY_UNITS
-from .frontend import FrontEnd, moving_mean
-from .layout import BAND_HZ, BANDS, ENVELOPE, FEATURES, ORDERS, SPEEDS, Readings
+from ..signals.units import TO_SI
+from .features import VIBRATION, Readings, Schema
+from .features.spectral import moving_mean
 from .shot import Shot
 from .stacks import stacks
 from .transfer import to_device
@@ -52,12 +52,12 @@ class Encoder(nn.Module):
         return f"{self.kind}-{digest.hexdigest()}"
 
     @torch.inference_mode()
-    def read(self, windows: Sequence[Block]) -> Readings:
+    def read(self, windows: Sequence[Block], schema: Schema = VIBRATION) -> Readings:
         device = self.device
-        table = np.empty((sum(len(w.samples) for w in windows), FEATURES + len(SPEEDS) + 5), "f4")
+        table = np.empty((sum(len(w.samples) for w in windows), Readings.columns(schema)), "f4")
         pending = []
         for rate, rows, owners, channels in stacks(windows, SAMPLES_A_CALL[device.type]):
-            front_end = _front_end(len(channels[0]), rate, owners[0].unit in VELOCITY_UNITS, device)
+            front_end = _front_end(schema, len(channels[0]), rate, owners[0].unit, device)
             facts = [
                 (w.scale * TO_SI[w.unit], np.nan if w.rpm is None else w.rpm / 60) for w in owners
             ]
@@ -66,10 +66,10 @@ class Encoder(nn.Module):
             pending.append((rows, front_end(samples, gain, shaft_hz)))
         for rows, result in pending:
             table[rows] = result.cpu().numpy()
-        return Readings(table[:, :FEATURES], table[:, FEATURES:-5], *table[:, -5:].T)
+        return Readings.of(schema, table)
 
     def embed(self, shots: Sequence[Shot]) -> Array:
-        """A vector for each shot, with NaN where the shot has nothing to say."""
+        """A vector for each shot, all of one schema, with NaN where one has nothing to say."""
         raise NotImplementedError
 
 
@@ -77,43 +77,48 @@ class SpectralEncoder(Encoder):
     """The default: a fault is the shape of its deviation from the motor's own normal."""
 
     kind = "spectral"
-    size = FEATURES
-
-    smoothing: Tensor
+    size = VIBRATION.size
 
     def __init__(self) -> None:
         super().__init__()
-        weights = np.ones(FEATURES, np.float32)
-        weights[BANDS] = (BAND_HZ / 1000) ** 0.08  # wide bands change least with speed
-        weights[ORDERS], weights[ENVELOPE] = 1.25, 2.4
+        weights = np.ones(self.size, np.float32)
+        # Wide bands change least with speed.
+        weights[VIBRATION.bands] = (VIBRATION.band_hz / 1000) ** 0.08
+        weights[VIBRATION.orders], weights[VIBRATION.envelope] = 1.25, 2.4
         # Rounded, so that the fingerprint is the same on every processor.
         self.weights = nn.Parameter(torch.from_numpy(weights.round(2)))
-        smoothing = torch.tensor(moving_mean(len(BAND_HZ), reach=15), dtype=torch.float32)
-        self.register_buffer("smoothing", smoothing, persistent=False)
 
     def forward(self, shapes: Tensor) -> Tensor:
         return shapes * self.weights
 
     def shapes(self, shots: Sequence[Shot]) -> Tensor:
         """What the learned weights apply to."""
+        schema = shots[0].schema
         columns = np.array([(shot.deviation, shot.spread) for shot in shots], np.float32)
-        deviation, spread = torch.from_numpy(columns).to(self.device).unbind(1)
+        shape, spread = torch.from_numpy(columns).to(self.device).unbind(1)
         # Overall loudness and slope say how bad a fault is and where the sensor sits, more than
         # which fault it is.
-        bands, orders = deviation[:, BANDS], deviation[:, ORDERS]
-        bands = bands - bands.nanmean(1, keepdim=True)
-        shape = [
-            bands - 0.5 * bands.nan_to_num() @ self.smoothing,
-            orders - 0.75 * orders.nanmedian(1, keepdim=True).values,
-            (deviation[:, ENVELOPE] - 0.7).clamp(min=0),
-        ]
-        return torch.cat(shape, 1) / spread**0.6
+        bands, orders = shape[:, schema.bands], shape[:, schema.orders]
+        bands -= bands.nanmean(1, keepdim=True)
+        bands -= 0.5 * bands.nan_to_num() @ _smoothing(bands.shape[1], self.device)
+        if orders.numel():
+            orders -= 0.75 * orders.nanmedian(1, keepdim=True).values
+        shape[:, schema.envelope].sub_(0.7).clamp_(min=0)
+        return shape / spread**0.6
 
     @torch.inference_mode()
     def embed(self, shots: Sequence[Shot]) -> Array:
-        return self(self.shapes(shots)).cpu().numpy()
+        shapes = self.shapes(shots)
+        return (self(shapes) if shots[0].schema is VIBRATION else shapes).cpu().numpy()
 
 
 @lru_cache(maxsize=128)
-def _front_end(frames: int, rate: float, velocity: bool, device: torch.device) -> FrontEnd:
-    return FrontEnd(frames, rate, velocity).to(device)
+def _front_end(
+    schema: Schema, frames: int, rate: float, unit: str, device: torch.device
+) -> nn.Module:
+    return schema.front_end(frames, rate, unit).to(device)
+
+
+@cache
+def _smoothing(bands: int, device: torch.device) -> Tensor:
+    return torch.tensor(moving_mean(bands, reach=15), dtype=torch.float32, device=device)

@@ -1,7 +1,13 @@
+"""Examples of a condition."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
 import msgspec
 
 from ..signals import Array, Block
 from ..signals.block import digest
+from .features import SCHEMAS, VIBRATION, Schema
 
 
 class Shot(msgspec.Struct, gc=False):
@@ -15,8 +21,22 @@ class Shot(msgspec.Struct, gc=False):
     deviation: Array  # each feature's dB over `healthy`
     healthy: Array  # this motor's features at this operating point
     spread: Array  # how much each of them varies in health
+    kind: str = VIBRATION.name  # of signal
+
+    @property
+    def schema(self) -> Schema:
+        return SCHEMAS[self.kind]
 
     @property
     def id(self) -> str:
-        # The signal counts too: recordings that are taught from files carry no time of their own.
-        return digest(f"{self.window.id}{self.channel}{self.window.samples[0, :256].tolist()}")
+        # Prototypes name their shots by this, so it is part of the stored format.
+        stamp, samples = digest(self.window.stamp), self.window.samples
+        return digest(f"{stamp}{self.channel}{samples[0, :256].tolist()}")
+
+
+def rows_by_kind(shots: Sequence[Shot]) -> dict[str, list[int]]:
+    """Shots of two kinds of signal are never embedded together, nor compared."""
+    rows = defaultdict(list)
+    for row, shot in enumerate(shots):
+        rows[shot.kind].append(row)
+    return rows

@@ -13,7 +13,7 @@ from ..embedding import heads, training
 from ..embedding.cnn import CnnEncoder
 from ..embedding.encoder import Encoder, SpectralEncoder, pick_device
 from ..monitor import Monitor, Policy
-from ..monitor.lessons import Commissioning, take_shots
+from ..monitor.commissioning import Commissioning, take_shots
 from ..registry.knowledge import plain_name
 from ..signals import JudderError
 from ..signals.plan import Step

@@ -1,31 +1,24 @@
-"""The one pipeline: check, embed, gate, recognise, alert."""
+"""The one pipeline: features, sensor checks, gate, naming, alerts, stored state."""
 
-import math
 from collections.abc import Sequence
+from itertools import islice
 
-from ..embedding.shot import Shot
 from ..registry import Registry
 from ..registry.knowledge import Knowledge
-from ..registry.prototypes import fit_prototype
-from ..registry.recognition import Recogniser
-from ..registry.records import Prototype
-from ..signals import Block
-from .alarms import weigh_sensor, weigh_zone
-from .alerting import Moment
-from .conditions import weigh
-from .judging import Batch, Judgement
-from .learning import Learner
-from .ledger import Ledger
-from .motor import Sensor
+from ..signals import BadSignal, Block
+from .alerts.lifecycle import Observation
+from .alerts.tracking import track_alerts
+from .diagnosis.naming import Namer
+from .gate.judging import Judgement, apply_gate
+from .gate.reading import read_channels
 from .policy import Policy
-from .reporting import report
-from .results import Results, Verdict
-from .roster import Turn, cut
-from .state import SensorState
+from .results import AlertEvent, Results, Verdict
+from .rounds import rounds
+from .state.fleet import FleetState
+from .state.intake import receive
+from .state.motor import Window
+from .state.recording import record
 from .verdicts import verdict_on
-
-CONTINUOUS_STEP = 5.0  # windows further apart than this say nothing of each other's speed
-STEADY = 0.04
 
 
 class Monitor:
@@ -44,141 +37,66 @@ class Monitor:
     def __init__(self, registry: Registry | None = None, policy: Policy | None = None) -> None:
         self.registry = registry or Registry()
         self.policy = policy or Policy()
-        self.ledger = Ledger(self.registry.store)
-        self.learner = Learner(self.ledger, self.policy)
+        self.state = FleetState(self.registry.store)
         self._encoder = self.registry.encoder
-        self.knowledge, self._setup = self.registry.checked()
-        self.recogniser = self._recogniser()
+        self.knowledge, setup = self.registry.checked()
+        self.namer = Namer(self._encoder, self.knowledge, setup)
 
     def process(self, blocks: Sequence[Block], now: float | None = None) -> Results:
-        """Judge, and remember. `now` is when the blocks arrived, if not at their own time."""
+        """Judge all of them and remember, or none. `now` is when they arrived, if not at their
+        own time."""
         results = self.judge(blocks, now)
-        self.ledger.store_alerts()
-        self.ledger.checkpoint()
+        if results.refused:
+            self.state.abandon()
+            raise BadSignal(results.refused[min(results.refused)])
+        self.state.store_alerts()
+        self.state.checkpoint()
         return results
 
     def judge(self, blocks: Sequence[Block], now: float | None = None) -> Results:
-        """Judge, and leave it to the caller to have the ledger store what changed.
+        """Judge, and leave it to the caller to have `state` store what changed.
 
         If this raises, nothing since the last checkpoint has happened.
         """
-        results = Results()
         try:
-            knowledge = self.catch_up()
-            turns, channels = cut(self.ledger, blocks, knowledge, self.policy.window)
-            batch = Batch(self._encoder, [turn.window for turn in turns], channels)
-            batch.judge(batch.judgements, self.recogniser)
-            step: float | None = None
-            for turn in turns:
-                if turn.window.part == 0:
-                    step = turn.sensor.state.timeline.advance(turn.block)
-                    if step is not None:
-                        step = max(step - turn.block.seconds, 0) + turn.window.seconds
-                elif step is not None:
-                    step = turn.window.seconds
-                self._take(turn, batch, step, turn.window.start if now is None else now, results)
+            windows, refused = receive(self.state, blocks, self.catch_up(), self.policy, now)
+            told = self._judge_windows(windows)
         except BaseException:
-            self.ledger.abandon()
+            self.state.abandon()
             raise
-        return results
+        return Results([v for v, _ in told], [e for _, events in told for e in events], refused)
 
     def catch_up(self) -> Knowledge:
+        """Take in what people have decided."""
         self.knowledge, setup = self.registry.checked()
-        if setup != self._setup or not self.recogniser.is_current(self.knowledge):
-            self._setup = setup
-            self.recogniser = self._recogniser()
+        if not self.namer.is_current(self.knowledge):
+            self.namer = Namer(self._encoder, self.knowledge, setup)
         return self.knowledge
 
-    def _recogniser(self) -> Recogniser:
-        device = self._encoder.device
-        gpu = (device.index or 0) if device.type == "cuda" else None
-        return Recogniser(self.knowledge, self._setup.metric, gpu)
+    def _judge_windows(self, windows: list[Window]) -> list[tuple[Verdict, list[AlertEvent]]]:
+        """The stages that work on many windows at once."""
+        signals, schemas = [w.signal for w in windows], [w.sensor.schema for w in windows]
+        readings = read_channels(self._encoder, signals, schemas)
+        told = {}
+        for places in rounds(windows, readings, self.policy):
+            channels = [reading for place in places for reading in readings[place]]
+            healths = [windows[p].sensor.healths[r.channel] for p in places for r in readings[p]]
+            judgements = iter(self.namer.name(apply_gate(channels, healths)))
+            for place in places:
+                own = list(islice(judgements, len(readings[place])))
+                told[place] = self._conclude(windows[place], own)
+        return [told[place] for place in range(len(windows))]
 
-    def _look(self, shots: Sequence[Shot]) -> Prototype:
-        return fit_prototype("", shots, self._encoder.embed(shots), self._setup)
-
-    def _take(
-        self, turn: Turn, batch: Batch, step: float | None, now: float, results: Results
-    ) -> None:
-        """One window. A late or repeated one, which has no `step`, gets a verdict and no more."""
-        motor, sensor, _, window, rows = turn
-        judgements, settings = batch.judgements[rows], motor.settings
-        for judgement in judgements:
-            if judgement.channel.baseline is None:
-                batch.check_running(judgement)
-        verdict = verdict_on(turn, judgements, self.knowledge, self._encoder.fingerprint)
-        if verdict.state == "learning":
-            verdict.progress = round(min(self.learner.progress(j.channel) for j in judgements), 2)
-        results.verdicts.append(verdict)
-        if step is None:
-            return
-        events_before = len(results.events)
-        if not settings.retired and now >= settings.paused_until:
-            moment = Moment(
-                motor, window, step, now, self.knowledge, self.ledger.alerts, results.events
-            )
-            self._alert(moment, sensor, judgements, verdict, batch)
-            for judgement in judgements:
-                self._learn(moment, sensor, judgement, batch)
-        eventful = len(results.events) > events_before
-        report(motor, sensor, verdict, now, eventful, self.learner, self.ledger.rest)
-
-    def _alert(
-        self,
-        moment: Moment,
-        sensor: Sensor,
-        judgements: list[Judgement],
-        verdict: Verdict,
-        batch: Batch,
-    ) -> None:
-        motor, state, window = moment.motor.state, sensor.state, moment.window
-        if motor.condition or motor.severity:
-            motor.condition = moment.follow(motor.condition)
-            motor.severity = moment.follow(motor.severity)
-        if verdict.problem or state.trouble or state.fault:
-            axes = (window.axis(j.channel.number) for j in judgements if j.problem)
-            weigh_sensor(moment, state, verdict.problem, next(axes, ""))
-        if verdict.state == "stopped":
-            state.log_speed = 0.0
-            return
-        if len(judgements) > 1:  # so that the axis that shows it most is the one named
-            judgements = sorted(judgements, key=lambda j: -(j.score or 0))
-        steady = _is_steady(state, judgements[0].shaft_hz, moment.step)
-        if verdict.zone and verdict.velocity is not None:
-            axis = window.axis(max(judgements, key=lambda j: j.integrated_rms).channel.number)
-            weigh_zone(moment, state, verdict.velocity, axis, steady)
-        for judgement in judgements:
-            if judgement.score is not None:
-                fading = judgement.score > 1 and batch.is_fading(judgement)
-                weigh(moment, judgement, steady and not fading, self._look)
-
-    def _learn(self, moment: Moment, sensor: Sensor, judgement: Judgement, batch: Batch) -> None:
-        if judgement.problem or judgement.stopped:
-            return
-        channel, score = judgement.channel, judgement.score
-        channel.state.clock += moment.step
-        baseline = channel.baseline
-        if baseline and score is not None:
-            if judgement.strangeness < 0.5:
-                distance = (score - baseline.typical) / (1 - baseline.typical)
-                channel.state.drift.update(distance, moment.step)
-            if baseline.settled or score > 1:
-                return
-            condition = moment.motor.state.condition
-            if condition and not condition.alert.cleared:
-                return
-        if self.learner.wants(channel):
-            moment.motor.changed |= len(channel.samples) % 10 == 0
-            if self.learner.learn(sensor, channel, batch.sample(judgement)):
-                moment.motor.changed = True
-                later = [j for j in batch.judgements[judgement.row + 1 :] if j.channel is channel]
-                batch.judge(later, self.recogniser)
-
-
-def _is_steady(state: SensorState, shaft_hz: float, step: float) -> bool:
-    if not shaft_hz > 0:
-        return True
-    speed = math.log(shaft_hz)
-    before = speed if state.log_speed is None or step > CONTINUOUS_STEP else state.log_speed
-    state.log_speed = before + min(0.8 * step, 0.4) * (speed - before)
-    return abs(speed - before) < STEADY
+    def _conclude(
+        self, window: Window, judgements: list[Judgement]
+    ) -> tuple[Verdict, list[AlertEvent]]:
+        """The stages that go a window at a time. A repeat gets its verdict, and no more."""
+        knowledge, policy, motor, sensor = self.knowledge, self.policy, window.motor, window.sensor
+        verdict = verdict_on(window, judgements, knowledge, policy, self._encoder.fingerprint)
+        if window.step is None:
+            return verdict, []
+        facts = window.step, window.now, motor.settings, knowledge, sensor.state.damaged
+        seen = Observation(window.signal, verdict, judgements, *facts)
+        tracked = track_alerts(motor.state.alerts, sensor.state.alerts, seen)
+        record(self.state, window, seen, tracked, policy, self.namer.appearance)
+        return verdict, [change.event for change in tracked.changes if change.event]

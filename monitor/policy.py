@@ -1,3 +1,5 @@
+"""The monitor's settings."""
+
 from dataclasses import dataclass
 
 
@@ -8,3 +10,4 @@ class Policy:
     window: float = 1.0  # seconds of signal to a verdict
     learn_windows: int = 120  # running windows before the first verdict
     settle_seconds: float = 86_400  # running time that the final baseline covers
+    max_motors: int = 200_000  # so that a counter in a motor's name cannot fill the store

@@ -33,6 +33,8 @@ class Verdict(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 class AlertEvent(msgspec.Struct):
+    """A change to an alert that people or their systems should hear of."""
+
     id: str
     event: EventName
     alert: Alert
@@ -47,5 +49,8 @@ class AlertEvent(msgspec.Struct):
 
 @dataclass
 class Results:
+    """Of one batch, in the order of its windows."""
+
     verdicts: list[Verdict] = field(default_factory=list)
     events: list[AlertEvent] = field(default_factory=list)
+    refused: dict[int, str] = field(default_factory=dict)  # why, by the block's place

@@ -18,24 +18,28 @@ MAX_SHOTS = 12
 INBOX, ALL, WITH_SIGNAL = "inbox", "alerts", "alerts-with-signal"
 
 
-class Finding(msgspec.Struct, frozen=True):
+class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
     """Something that has risen over this motor's normal."""
 
-    kind: Literal["band", "order", "envelope"]
+    kind: Literal["band", "order", "envelope", "quantity"]
     low: float  # Hz for a band, else times shaft speed
     high: float
     decibels: float
+    name: str = ""  # a quantity's
 
     def __str__(self) -> str:
         where = {
             "band": f"{self.low:.0f}-{self.high:.0f} Hz",
             "order": f"{self.low:g}x shaft speed",
             "envelope": f"impacts at {self.low:.1f}x shaft speed",
+            "quantity": self.name,
         }
         return f"{where[self.kind]} +{self.decibels:.0f} dB"
 
 
 class Place(msgspec.Struct, frozen=True):
+    """Where on a motor something shows."""
+
     sensor: str
     axis: str = ""
 
@@ -43,7 +47,10 @@ class Place(msgspec.Struct, frozen=True):
         return f"{self.sensor}/{self.axis}" if self.axis else self.sensor
 
 
-class Alert(msgspec.Struct, kw_only=True):
+class Alert(msgspec.Struct, kw_only=True, frozen=True):
+    """As its worker last left it. What people have decided since is laid over it when it is read,
+    so that a label and its undoing both show at once, and alike everywhere."""
+
     id: str
     motor: str
     kind: Kind
@@ -67,10 +74,22 @@ class Alert(msgspec.Struct, kw_only=True):
     def status(self, knowledge: Knowledge) -> Status:
         if self.resolution(knowledge):
             return "resolved"
-        if self.cleared:
+        if not self.is_live(knowledge):
             return "cleared"
         seen = knowledge.table(Acknowledgement).get(self.id)
         return "acknowledged" if seen and seen.revision == self.revision else "open"
+
+    def is_live(self, knowledge: Knowledge) -> bool:
+        """Whether its cause is still there, as far as anyone knows."""
+        label = self.resolution(knowledge)
+        if self.cleared or (label and label.outcome not in ("fault", "undetermined")):
+            return False
+        return self.kind != "severity" or bool(knowledge.settings(self.motor).machine_class)
+
+    def kind_now(self, knowledge: Knowledge) -> Kind:
+        """A known alert is novel again once the teaching of its fault is taken back."""
+        forgotten = self.kind == "known" and not knowledge.taught_name(self.fault)
+        return "novel" if forgotten else self.kind
 
     def resolution(self, knowledge: Knowledge) -> Resolution | None:
         """A label that an escalation overtook does not settle the escalation."""
@@ -84,7 +103,8 @@ class Alert(msgspec.Struct, kw_only=True):
                 writes.rank[index, self.id] = self.arrived_at
 
     def forget_signal(self, writes: Writes) -> None:
-        writes.delete += [f"look/{self.id}", *(f"evidence/{self.id}/{n}" for n in range(MAX_SHOTS))]
+        writes.delete += [f"evidence/{self.id}/{n}" for n in range(MAX_SHOTS)]
+        writes.delete.append(f"appearance/{self.id}")
         writes.rank[WITH_SIGNAL, self.id] = None
 
     def forget(self, writes: Writes) -> None:
@@ -93,18 +113,19 @@ class Alert(msgspec.Struct, kw_only=True):
         for index in (INBOX, ALL, f"{ALL}/{self.motor}"):
             writes.rank[index, self.id] = None
 
-    def keep(self, shots: Sequence[Shot], writes: Writes) -> None:
-        """Store signal to teach from."""
-        for shot in shots[: MAX_SHOTS - self.shots]:
-            writes.put[f"evidence/{self.id}/{self.shots}"] = encode(shot)
-            self.shots += 1
+    def write_shots(self, shots: Sequence[Shot], writes: Writes) -> None:
+        """Store signal to teach from: the last of those that `self.shots` counts."""
+        for number, shot in enumerate(shots, self.shots - len(shots)):
+            writes.put[f"evidence/{self.id}/{number}"] = encode(shot)
 
-    def keep_look(self, look: Prototype, writes: Writes) -> None:
-        writes.put[f"look/{self.id}"] = encode(look)
+    def write_appearance(self, appearance: Prototype, writes: Writes) -> None:
+        writes.put[f"appearance/{self.id}"] = encode(appearance)
         writes.rank[WITH_SIGNAL, self.id] = self.arrived_at
 
 
 class AlertBook:
+    """Reads stored alerts."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
@@ -135,8 +156,9 @@ class AlertBook:
         keys = [f"evidence/{alert.id}/{n}" for n in range(min(alert.shots, limit))]
         return [decode(data, Shot) for data in self._store.get(keys) if data]
 
-    def looks(self, alerts: Sequence[Alert]) -> dict[str, Prototype]:
-        found = zip(alerts, self._store.get([f"look/{a.id}" for a in alerts]), strict=True)
+    def appearances(self, alerts: Sequence[Alert]) -> dict[str, Prototype]:
+        """By id, for those whose signal is still kept."""
+        found = zip(alerts, self._store.get([f"appearance/{a.id}" for a in alerts]), strict=True)
         return {alert.id: decode(data, Prototype) for alert, data in found if data}
 
 

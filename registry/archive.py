@@ -12,22 +12,23 @@ import msgspec
 
 from ..signals import JudderError
 from .codec import decode, encode
-from .log import FORMAT, check_format
+from .migrations import FORMAT, check_format
 
 MAX_FRAME = 2**29
 
 
-def write_archive(path: Path, what: str, frames: Iterable[object]) -> None:
+def write_archive(path: Path, what: str, frames: Iterable[object], version: int = FORMAT) -> None:
     """The file appears whole or not at all, readable by its owner alone."""
     # Signal and spectra hardly compress: gzip is here for its checksum.
     with _replacing(path) as raw, gzip.GzipFile("", "wb", 0, raw) as file:
-        file.write(f"judder {what} {FORMAT}\n".encode())
+        file.write(f"judder {what} {version}\n".encode())
         for frame in map(encode, frames):
             file.write(len(frame).to_bytes(4, "little") + frame)
         file.write(bytes(4))
 
 
-def read_archive(path: Path, what: str, kind: Any) -> Iterator[Any]:
+def read_archive(path: Path, what: str, kind: Any) -> Iterator[tuple[int, Any]]:
+    """Each frame, after the number of the file's format."""
     try:
         with gzip.open(path) as file:
             title, _, version = file.readline(100).rpartition(b" ")
@@ -37,7 +38,7 @@ def read_archive(path: Path, what: str, kind: Any) -> Iterator[Any]:
             while (mark := file.read(4)) != bytes(4):
                 if not 0 < (size := int.from_bytes(mark, "little")) <= MAX_FRAME:
                     raise ValueError("it is cut short or damaged")
-                yield decode(file.read(size), kind)
+                yield int(version), decode(file.read(size), kind)
             file.read(1)  # reaching the end checks the sum
     except (ValueError, EOFError, gzip.BadGzipFile, zlib.error, msgspec.MsgspecError) as error:
         raise JudderError(f"{path.name} is not a whole Judder {what}: {error}") from None

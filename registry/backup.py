@@ -5,13 +5,14 @@ from pathlib import Path
 
 from .archive import read_archive, write_archive
 from .errors import NotFound, Refused
-from .log import check_format, check_restored
+from .log import check_restored
+from .migrations import check_format, migrate
 from .store import UNCAPPED, Store, Writes
 
 # Values, places in indexes, and items of series.
 _Frame = tuple[dict[str, bytes], list[tuple[str, str, float | None]], list[tuple[str, bytes]]]
 # Leases and logins, which a restore must not bring back.
-_PASSING = ("owner/", "session/")
+_PASSING = ("lease/", "session/")
 
 
 def back_up(store: Store, path: Path) -> None:
@@ -21,7 +22,7 @@ def back_up(store: Store, path: Path) -> None:
     if stamp is None or _is_empty(store):
         raise NotFound("the store is empty, so there is nothing to back up")
     check_format("the stored data", int(stamp))
-    write_archive(path, "backup", _frames(store))
+    write_archive(path, "backup", _frames(store), int(stamp))  # an older format stays as it is
 
 
 def restore(store: Store, path: Path, replace: bool = False) -> None:
@@ -37,11 +38,12 @@ def restore(store: Store, path: Path, replace: bool = False) -> None:
     for writes in stale:
         writes.put["restoring"] = b"1"
         store.commit(writes)
-    for values, ranks, items in read_archive(path, "backup", _Frame):
+    for _, (values, ranks, items) in read_archive(path, "backup", _Frame):
         rank = {(index, member): place for index, member, place in ranks}
         pushes = [(key, item, UNCAPPED) for key, item in items]
         store.commit(Writes(put=values | {"restoring": b"1"}, rank=rank, push=pushes))
     store.commit(Writes(delete=["restoring"], put={"judged": b"1"}))
+    migrate(store)
 
 
 def _frames(store: Store) -> Iterator[_Frame]:

@@ -6,6 +6,8 @@ from ..signals import Array
 
 
 class Baseline(msgspec.Struct, gc=False):
+    """Its operating points, and how far health strays from them."""
+
     # One entry for each operating point.
     prototypes: Array
     shaft_hz: Array  # NaN when speed is neither reported nor audible
@@ -22,11 +24,3 @@ class Baseline(msgspec.Struct, gc=False):
     window_seconds: float
     settled: bool = True  # False while a first, wider gate stands in
     concerns: list[str] = []
-
-
-def baselines_key(motor: str, sensor: str, generation: int) -> str:
-    return f"baselines/{motor}\t{sensor}\t{generation}"
-
-
-def samples_key(motor: str, sensor: str, generation: int) -> str:
-    return f"samples/{motor}\t{sensor}\t{generation}"

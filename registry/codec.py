@@ -7,25 +7,34 @@ import msgspec
 import numpy as np
 
 T = TypeVar("T")
+DAMAGED = (msgspec.MsgspecError, ValueError, TypeError)  # what decoding damaged bytes raises
 
 
-def _pack_array(value: Any) -> Any:
+class Transient:
+    """A field of a record that is never stored, and reads back empty."""
+
+
+def _pack(value: Any) -> Any:
+    if isinstance(value, Transient):
+        return None
     if isinstance(value, np.generic):
         return value.item()
     return value.dtype.str, value.shape, value.tobytes()
 
 
-def _unpack_array(_: type, packed: Any) -> Any:
+def _unpack(kind: type, packed: Any) -> Any:
+    if packed is None:
+        return kind()
     dtype, shape, data = packed
     return np.frombuffer(data, dtype).reshape(shape)
 
 
 @cache
 def _decoder(kind: Any) -> msgspec.msgpack.Decoder[Any]:
-    return msgspec.msgpack.Decoder(kind, dec_hook=_unpack_array)
+    return msgspec.msgpack.Decoder(kind, dec_hook=_unpack)
 
 
-encode = msgspec.msgpack.Encoder(enc_hook=_pack_array).encode
+encode = msgspec.msgpack.Encoder(enc_hook=_pack).encode
 
 
 def decode(data: bytes, kind: type[T]) -> T:

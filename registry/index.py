@@ -28,7 +28,8 @@ class VectorIndex:
         if gpu is not None and len(vectors) >= GPU_FROM and faiss.get_num_gpus() > gpu:
             self._index = faiss.index_cpu_to_gpu(_gpu_resources(), gpu, self._index)
             self.device = "cuda"
-        self._index.add(self._prepared(vectors))
+        if vectors.size:  # FAISS cannot hold vectors of no length
+            self._index.add(self._prepared(vectors))
 
     def nearest(self, queries: Array, count: int) -> Array:
         """Row numbers of up to `count` vectors for each query, nearest first."""

@@ -57,8 +57,8 @@ class Knowledge:
 
     @cached_property
     def faults(self) -> list[Fault]:
-        """Those that have not been merged into another."""
-        return [fault for fault in self.table(Fault).values() if fault.merged_into is None]
+        """Those that have been neither merged into another nor deleted."""
+        return [f for f in self.table(Fault).values() if f.merged_into is None and not f.deleted]
 
     def fault(self, fault_id: str) -> Fault:
         """The fault that this one is now a part of."""
@@ -69,6 +69,13 @@ class Knowledge:
 
     def name_of(self, fault_id: str | None) -> str | None:
         return self.fault(fault_id).name if fault_id in self.table(Fault) and fault_id else None
+
+    def taught_name(self, fault_id: str | None) -> str | None:
+        """Its name, for as long as the fleet can recognise it."""
+        if fault_id is None or fault_id not in self.table(Fault):
+            return None
+        fault = self.fault(fault_id)
+        return fault.name if self.prototypes_by_fault.get(fault.id) else None
 
     def find_fault(self, name: str) -> Fault | None:
         wanted = plain_name(name)

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..embedding.layout import FEATURES
+import msgspec
+
+from ..embedding.features import SCHEMAS
 from ..embedding.shot import Shot
 from .archive import read_archive, write_archive
-from .codec import decode
+from .codec import DAMAGED, decode
 from .errors import Refused
 from .log import Draft
+from .migrations import migrated
 from .naming import fault_for
 from .records import Entry, Metric, Prototype, Setup
 from .registry import Registry
@@ -39,9 +42,8 @@ def import_faults(registry: Registry, path: Path, who: str = "") -> Entry:
 
     def plan(draft: Draft) -> str:
         teacher, names = Teacher(registry.store, registry.encoder, setup), set()
-        for name, shots in read_archive(path, "fault library", _Appearance):
-            shapes = {array.shape for s in shots for array in (s.deviation, s.healthy, s.spread)}
-            if shapes != {(FEATURES,)} or len(shots) > MAX_SHOTS_A_PROTOTYPE:
+        for name, shots in _read_appearances(path):
+            if not _is_one_appearance(shots):
                 raise Refused(
                     f"{path.name} holds shots of {name[:40]!r} that are not as Judder makes them"
                 )
@@ -66,3 +68,18 @@ def reembed(registry: Registry, metric: Metric | None = None, who: str = "") -> 
         return f"re-embedded {len(old)} prototypes with {setup.encoder}, {setup.metric}"
 
     return registry.log.append("reembed", plan, who)
+
+
+def _read_appearances(path: Path) -> Iterator[_Appearance]:
+    for version, (name, raw) in read_archive(path, "fault library", tuple[str, list[msgspec.Raw]]):
+        stored = migrated({f"shot/{n}": bytes(shot) for n, shot in enumerate(raw)}, version)
+        try:
+            yield name, [decode(data, Shot) for data in stored if data]
+        except DAMAGED as error:
+            raise Refused(f"{path.name} holds a damaged shot of {name[:40]!r}: {error}") from None
+
+
+def _is_one_appearance(shots: list[Shot]) -> bool:
+    shapes = {(s.kind, a.shape) for s in shots for a in (s.deviation, s.healthy, s.spread)}
+    possible = [{(kind, (schema.size,))} for kind, schema in SCHEMAS.items()]
+    return shapes in possible and len(shots) <= MAX_SHOTS_A_PROTOTYPE

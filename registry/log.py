@@ -2,27 +2,20 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 from .codec import decode, encode
 from .errors import Conflict, NotFound, Refused, StoreUnusable
 from .knowledge import Knowledge
+from .migrations import FORMAT, check_format, migrate
 from .records import AnyRecord, Change, Entry
 from .store import Store, Writes
 
-FORMAT = 1
 SNAPSHOT_EVERY = 500
 MAX_NOTE = 2000
+UNDONE = "undone/{}"
 _ATTEMPTS = 50
-
-
-def check_format(what: str, version: int) -> None:
-    if version > FORMAT:
-        raise StoreUnusable(
-            f"{what} has format {version}, and this Judder reads up to {FORMAT}: "
-            "upgrade Judder. Nothing was changed"
-        )
 
 
 def check_restored(restoring: bytes | None) -> None:
@@ -53,15 +46,14 @@ class Draft:
 
 
 class ChangeLog:
+    """Follows the entries in a store, and appends to them."""
+
     def __init__(self, store: Store) -> None:
         self.store = store
         self._lock = threading.Lock()
-        stamp, snapshot, restoring = store.get(["format", "snapshot", "restoring"])
-        check_restored(restoring)
-        if stamp is None:
-            store.commit(Writes(expect={"format": None}, put={"format": b"%d" % FORMAT}))
-        else:
-            check_format("the stored data", int(stamp))
+        check_restored(*store.get(["restoring"]))
+        migrate(store)
+        (snapshot,) = store.get(["snapshot"])
         self.knowledge = Knowledge()
         if snapshot:
             version, records = decode(snapshot, tuple[int, list[AnyRecord]])
@@ -132,6 +124,11 @@ class ChangeLog:
         if data := self.store.get([f"log/{version}"])[0]:
             return decode(data, Entry)
         raise NotFound(f"there is no change number {version}")
+
+    def undone(self, entries: Sequence[Entry]) -> set[int]:
+        """The versions of those that are not in force."""
+        marks = self.store.get([UNDONE.format(entry.version) for entry in entries])
+        return {entry.version for entry, mark in zip(entries, marks, strict=True) if mark == b"1"}
 
     def history(self, offset: int = 0, limit: int = 50) -> list[Entry]:
         """Newest first."""

@@ -7,12 +7,11 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from ..embedding.layout import BANDS
 from ..embedding.shot import Shot
 from ..signals import Array
 from ..signals.block import digest
-from .likeness import mean_of_known, signatures, unlikeness
 from .records import Metric, Prototype, Setup
+from .similarity import distance, mean_of_known, signatures
 
 # Reach is this many times the shots' own scatter, but never much more than that scatter.
 REACH_TIMES, REACH_PLUS = 3.0, 0.08
@@ -21,7 +20,7 @@ ONE_SHOT_SCATTER = 0.03
 OTHER_APPEARANCE = 0.5
 
 
-def appearances(shots: Sequence[Shot], vectors: Array, metric: Metric) -> list[list[int]]:
+def group_shots(shots: Sequence[Shot], vectors: Array, metric: Metric) -> list[list[int]]:
     """Group shots that one prototype can stand for, leaving out strays such as a knock."""
     places = defaultdict(list)
     for row, shot in enumerate(shots):
@@ -30,7 +29,7 @@ def appearances(shots: Sequence[Shot], vectors: Array, metric: Metric) -> list[l
     for rows in places.values():
         labels = np.zeros(1, int)
         if len(rows) > 1:
-            apart = unlikeness(vectors[rows, None], vectors[rows], metric).clip(0)
+            apart = distance(vectors[rows, None], vectors[rows], metric).clip(0)
             pairs = squareform(np.minimum(apart, apart.T), checks=False)
             labels = fcluster(linkage(pairs, "average"), OTHER_APPEARANCE, "distance")
         sizes = np.bincount(labels)
@@ -47,10 +46,10 @@ def fit_prototype(
     scatter = ONE_SHOT_SCATTER
     if len(shots) > 1:
         others = (len(shots) * centre - vectors) / (len(shots) - 1)
-        scatter = float(unlikeness(vectors, others, setup.metric).mean())
+        scatter = float(distance(vectors, others, setup.metric).mean())
     reach = np.clip(min(REACH_TIMES * scatter, scatter + REACH_PLUS), MIN_REACH, MAX_REACH)
     deviation = mean_of_known(np.array([shot.deviation for shot in shots]), 0)
-    ids = tuple(shot.id for shot in shots)
+    ids, schema = tuple(shot.id for shot in shots), shots[0].schema
     return Prototype(
         id=digest(fault + "".join(ids)),
         fault=fault,
@@ -58,9 +57,10 @@ def fit_prototype(
         vector=centre,
         weights=weights,
         reach=float(reach),
-        signature=signatures(deviation[None])[0],
-        background=mean_of_known(np.array([shot.healthy[BANDS] for shot in shots]), 0),
+        signature=signatures(deviation[None], schema)[0],
+        background=mean_of_known(np.array([shot.healthy[schema.bands] for shot in shots]), 0),
         shaft_hz=float(np.median([shot.shaft_hz for shot in shots])),
         shots=ids,
         motors=tuple(shot.window.motor for shot in shots),
+        kind=schema.name,
     )

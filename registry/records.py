@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from ..embedding.features import VIBRATION
 from ..signals import Array
 
 Metric = Literal["cosine", "euclidean"]
@@ -14,6 +15,8 @@ NORMAL, NOVEL = "normal", "novel"
 
 
 class Record(msgspec.Struct, tag=True, frozen=True, gc=False):
+    """A row of one of the knowledge's tables."""
+
     id: str
 
 
@@ -29,8 +32,11 @@ class Setup(Record, frozen=True):
 
 
 class Fault(Record, frozen=True):
+    """A name that people have given to a condition."""
+
     name: str
     merged_into: str | None = None
+    deleted: bool = False  # it stays only so that past labels keep their name
 
 
 class Prototype(Record, frozen=True):
@@ -46,6 +52,7 @@ class Prototype(Record, frozen=True):
     shaft_hz: float
     shots: tuple[str, ...]
     motors: tuple[str, ...]  # where each shot came from
+    kind: str = VIBRATION.name  # of signal
 
 
 class Normal(Record, frozen=True):
@@ -60,6 +67,8 @@ class Normal(Record, frozen=True):
 
 
 class MotorSettings(Record, frozen=True):
+    """What people have said of a motor. Its id is the motor's."""
+
     name: str = ""
     area: str = ""
     rpm: float | None = None  # stands in when blocks carry none
@@ -74,9 +83,19 @@ class Restart(Record, frozen=True):
 
     generation: int
 
+    @property
+    def motor(self) -> str:
+        return self.id.partition("\t")[0]
+
+
+class Deletion(Record, frozen=True):
+    """The last entry that deleted motors or sensors. There is one of these."""
+
+    version: int
+
 
 class Acknowledgement(Record, frozen=True):
-    """Its id is the alert's."""
+    """Somebody is looking into an alert. Its id is the alert's."""
 
     revision: int
     who: str
@@ -96,11 +115,21 @@ class Resolution(Record, frozen=True):
 
 
 AnyRecord = (
-    Setup | Fault | Prototype | Normal | MotorSettings | Restart | Acknowledgement | Resolution
+    Setup
+    | Fault
+    | Prototype
+    | Normal
+    | MotorSettings
+    | Restart
+    | Deletion
+    | Acknowledgement
+    | Resolution
 )
 
 
 class Change(msgspec.Struct, frozen=True):
+    """One record made, replaced or dropped."""
+
     before: AnyRecord | None
     after: AnyRecord | None
 
@@ -123,3 +152,7 @@ class Entry(msgspec.Struct, frozen=True):
     changes: list[Change]
     undoes: int | None = None
     key: str = ""
+
+    @property
+    def can_undo(self) -> bool:
+        return self.action not in ("setup", "delete", "expire")

@@ -12,12 +12,19 @@ from .store import UNCAPPED, Writes
 
 
 class RedisStore:
+    """A `Store` in one Redis database."""
+
     def __init__(self, url: str) -> None:
         self.client, self._address = connect(url)
 
     def get(self, keys: Sequence[str]) -> list[bytes | None]:
         with self.guard():
             return self.client.mget([VALUE + key for key in keys]) if keys else []
+
+    def keys(self, prefix: str) -> list[str]:
+        with self.guard():
+            found = set(self.client.scan_iter(f"{VALUE}{prefix}*", 1000))
+        return [key.decode().removeprefix(VALUE) for key in found]
 
     def commit(self, writes: Writes) -> bool:
         watched = [VALUE + key for key in writes.expect]

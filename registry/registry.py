@@ -87,13 +87,13 @@ class Registry:
     ) -> Entry:
         """Learn a fault from one motor's shots, add shots to a known one, or, for the name
         "normal", widen that motor's baseline."""
-        from .teaching import MAX_SHOTS_A_LESSON, evenly
+        from .teaching import MAX_SHOTS_TAUGHT, evenly
 
         if not shots:
             raise Refused(
                 "there is nothing to teach from: the motor was stopped, or its sensor faulty"
             )
-        shots = evenly(shots, MAX_SHOTS_A_LESSON)
+        shots = evenly(shots, MAX_SHOTS_TAUGHT)
         outcome: Outcome = "normal" if plain_name(name) == NORMAL else "fault"
         motor = shots[0].window.motor
 
@@ -128,18 +128,20 @@ class Registry:
             found = [self._unsettled(draft, *wanted) for wanted in seen.items()]
             for alert in found:
                 _check_outcome(alert, outcome)
-            fault, new = None, False
+            fault, new, remark = None, False, ""
             if outcome in ("fault", "normal"):
                 sources = found[:TEACHING_ALERTS] if outcome == "fault" else found
                 shots = [shot for alert in sources for shot in self.alerts.shots(alert)]
                 said = self._teacher(draft).opinion(draft.knowledge, shots) if shots else NOVEL
                 fault, new = self._learn(draft, outcome, name, shots, said, force)
+                remark = "" if shots else "; no signal of it is kept, so nothing was learned"
             for alert in found:
                 if outcome == "repaired":
                     settings.restart(draft, alert.motor)
                 elif outcome == "sensor_replaced":
                     settings.restart(draft, alert.motor, alert.places[0].sensor)
-                said = {"novel": NOVEL, "known": alert.fault or NOVEL}.get(alert.kind, "")
+                kind = alert.kind_now(draft.knowledge)
+                said = {"novel": NOVEL, "known": alert.fault or NOVEL}.get(kind, "")
                 draft.put(
                     Resolution(
                         alert.id,
@@ -155,9 +157,8 @@ class Registry:
                 )
                 draft.writes.rank[INBOX, alert.id] = None
             what = f"{len(found)} alerts" if len(found) > 1 else f"the alert on {found[0].motor}"
-            return (
-                f"labelled {what} as {draft.knowledge.name_of(fault) or outcome.replace('_', ' ')}"
-            )
+            label = draft.knowledge.name_of(fault) or outcome.replace("_", " ")
+            return f"labelled {what} as {label}{remark}"
 
         return self.log.append("label", plan, who, note, key)
 
@@ -215,9 +216,23 @@ class Registry:
                 draft.drop(prototype)
                 if rest := [s for s in teacher.shots_of(prototype, draft) if s.id != shot_id]:
                     teacher.add(draft, prototype.fault, rest)
-            return f"removed a shot of {fault.name!r}"
+            if draft.knowledge.prototypes_by_fault[fault.id]:
+                return f"removed a shot of {fault.name!r}"
+            draft.put(msgspec.structs.replace(fault, deleted=True))
+            return f"removed the last shot of {fault.name!r}, and so the fault"
 
         return self.log.append("remove shot", plan, who)
+
+    def delete_fault(self, name: str, who: str = "") -> Entry:
+        """The fleet forgets it. Past labels keep its name."""
+
+        def plan(draft: Draft) -> str:
+            fault = draft.knowledge.fault_named(name)
+            draft.drop(*draft.knowledge.prototypes_by_fault[fault.id])
+            draft.put(msgspec.structs.replace(fault, deleted=True))
+            return f"deleted the fault {fault.name!r}"
+
+        return self.log.append("delete fault", plan, who)
 
     def configure(self, changes: Mapping[str, Mapping[str, Any]], who: str = "") -> Entry:
         """Change some settings of some motors: all of them, or none."""
@@ -232,7 +247,7 @@ class Registry:
 
     def undo(self, version: int, who: str = "") -> Entry:
         entry = self.log.entry(version)
-        return self.log.append("undo", lambda draft: undo(draft, entry, self.alerts), who)
+        return self.log.append("undo", lambda draft: undo(draft, entry, self.log), who)
 
     def _learn(
         self,

@@ -27,6 +27,8 @@ _KEYS_A_QUERY = 500
 
 
 class SqliteStore:
+    """A `Store` in a folder, or in memory."""
+
     def __init__(self, folder: Path | None) -> None:
         self._path = ":memory:" if folder is None else folder / "judder.sqlite"
         self._lock = threading.RLock()
@@ -46,6 +48,9 @@ class SqliteStore:
                 marks = ",".join("?" * len(some))
                 found.update(self._db.execute(f"SELECT * FROM items WHERE key IN ({marks})", some))
         return [found.get(key) for key in keys]
+
+    def keys(self, prefix: str) -> list[str]:
+        return self._column("SELECT key FROM items WHERE key GLOB ?", [f"{prefix}*"])
 
     def commit(self, writes: Writes) -> bool:
         with self._guard(), self._db as db:

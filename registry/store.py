@@ -27,6 +27,9 @@ class Store(Protocol):
 
     def get(self, keys: Sequence[str]) -> list[bytes | None]: ...
 
+    def keys(self, prefix: str) -> list[str]:
+        """Of the values whose keys begin so, in no order. The prefix is plain letters and `/`."""
+
     def commit(self, writes: Writes) -> bool:
         """Durably apply all of `writes`, or none and return False if an expectation fails."""
 

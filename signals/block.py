@@ -17,6 +17,7 @@ MIN_RATE, MAX_RATE = 100.0, 1e6
 MAX_RPM = 1e6
 MAX_TIME = 1e11  # the year 5138: anything later is milliseconds taken for seconds
 
+_ID_SAMPLES = 64  # enough to tell two noises apart; hashing all would cost as much as the FFT
 _SAMPLE_TYPES = (np.dtype("<i2"), np.dtype("<f4"))
 
 
@@ -39,6 +40,7 @@ class Block(msgspec.Struct, gc=False):
     scale: float = 1.0  # samples times scale are in `unit`
     burst: bool = False  # judged whole, however long
     part: int = 0  # a window's place in its block
+    dated: bool = True  # False when `start` is only when it arrived
 
     def __post_init__(self) -> None:
         if type(self.samples) is not np.ndarray or self.samples.dtype not in _SAMPLE_TYPES:
@@ -76,11 +78,16 @@ class Block(msgspec.Struct, gc=False):
         return self.samples.shape[1] / self.rate
 
     @property
+    def stamp(self) -> str:
+        """What its sender says of where it belongs."""
+        start = self.start if self.dated else 0
+        return f"{self.motor}\t{self.sensor}\t{start:.6f}\t{self.sequence}\t{self.part}"
+
+    @property
     def id(self) -> str:
-        """The same however often the block is sent."""
-        return digest(
-            f"{self.motor}\t{self.sensor}\t{self.start:.6f}\t{self.sequence}\t{self.part}"
-        )
+        """The same however often it is sent, and another for other signal, whatever its clock."""
+        spaced = self.samples[:, :: self.samples.shape[1] // _ID_SAMPLES]
+        return digest(self.stamp, spaced.tobytes())
 
     def windows(self, seconds: float) -> list["Block"]:
         """Cut into equal windows, as near to `seconds` long as leaves no signal out."""
@@ -107,8 +114,8 @@ class Block(msgspec.Struct, gc=False):
         return msgspec.structs.replace(self, samples=self.samples[channel].copy())
 
 
-def digest(text: str) -> str:
-    return blake2b(text.encode(), digest_size=10).hexdigest()
+def digest(text: str, data: bytes = b"") -> str:
+    return blake2b(text.encode() + data, digest_size=10).hexdigest()
 
 
 def check_name(what: str, name: str) -> None:

@@ -72,7 +72,7 @@ class PipelineMetrics(Collector):
         )
         drifts = [
             max((channel.drift.value for channel in sensor.channels), default=0.0)
-            for motor in list(self._monitor.ledger.motors.values())
+            for motor in list(self._monitor.state.motors.values())
             for sensor in list(motor.state.sensors.values())
         ]
         text = "The furthest that a sensor has moved from its baseline; 1 is at the gate."
@@ -88,7 +88,7 @@ class PipelineMetrics(Collector):
         )
         devices = {
             "embed": self._monitor.registry.encoder.device.type,
-            "search": self._monitor.recogniser.device,
+            "search": self._monitor.namer.device,
         }
         yield gauges(
             "stage_info",

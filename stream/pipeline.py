@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from ..monitor import Monitor, Results
-from ..monitor.ledger import Fenced
-from ..monitor.lessons import take_shots
+from ..monitor.commissioning import take_shots
+from ..monitor.state.fleet import Fenced
 from ..registry.codec import decode, encode
 from ..registry.errors import StoreUnavailable, StoreUnusable
 from ..signals import BadSignal, JudderError, SimulatedMotor
@@ -32,12 +32,16 @@ class Item:
 
 @dataclass
 class Output:
+    """What is to be delivered for some items."""
+
     items: Sequence[Item]
     results: Results = field(default_factory=Results)
     refused: list[tuple[Item, str]] = field(default_factory=list)
 
 
 class Pipeline:
+    """Judges items, and sees that each one's outcome is delivered and stored."""
+
     def __init__(
         self,
         monitor: Monitor,
@@ -53,7 +57,7 @@ class Pipeline:
 
     def take(self, shards: Collection[str]) -> None:
         self.check_history()
-        self.monitor.ledger.take(shards)
+        self.monitor.state.take(shards)
         self._positions = {}
 
     def check_history(self) -> None:
@@ -69,7 +73,7 @@ class Pipeline:
             if unseen := self._unseen(items):
                 self._run_or_split(unseen)
         except BaseException:
-            self.monitor.ledger.abandon()
+            self.monitor.state.abandon()
             self._positions = {}  # a checkpoint that seemed to fail may have landed
             raise
 
@@ -84,28 +88,29 @@ class Pipeline:
                 self._run_or_split(items[len(items) // 2 :])
                 return
             output = Output(items, refused=[(items[0], self._blame(error))])
-        ledger = self.monitor.ledger
+        state = self.monitor.state
         # 1. An alert is stored before anyone hears of it, so that it can be labelled at once.
-        ledger.store_alerts()
+        state.store_alerts()
         # 2. Results are delivered. A crash after this repeats them, with the same ids.
         self._deliver(output)
         # 3. State and position are stored together. A crash after this skips the repeats.
         positions = {item.shard: (item.offset, item.arrived) for item in items if item.shard}
-        ledger.rest.put.update({f"position/{shard}": encode(p) for shard, p in positions.items()})
-        ledger.rest.put["judged"] = b"1"
-        ledger.checkpoint()
+        state.rest.put.update({f"position/{shard}": encode(p) for shard, p in positions.items()})
+        state.rest.put["judged"] = b"1"
+        state.checkpoint()
         self._positions |= positions
         self._has_history = True
         self._count(output)
 
     def _judge(self, items: Sequence[Item]) -> Output:
-        output, blocks = Output(items), []
+        output, blocks, carriers = Output(items), [], []
         for item in items:
             message = item.message
             if isinstance(message, BadSignal):
                 output.refused.append((item, str(message)))
             elif not message.label:
                 blocks.append(message.block)
+                carriers.append(item)
             else:
                 try:
                     self._teach(message)
@@ -115,6 +120,7 @@ class Pipeline:
                     output.refused.append((item, str(error)))
         if blocks:
             output.results = self.monitor.judge(blocks, now=max(item.arrived for item in items))
+            output.refused += [(carriers[n], why) for n, why in output.results.refused.items()]
         return output
 
     def _teach(self, message: Message) -> None:

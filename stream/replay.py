@@ -10,8 +10,9 @@ from typing import Any
 import msgspec
 
 from ..monitor import AlertEvent, Monitor, Policy, Verdict
-from ..monitor.lessons import Commissioning, take_shots
-from ..monitor.summary import Summary
+from ..monitor.commissioning import Commissioning, take_shots
+from ..monitor.state.loading import read_motors
+from ..monitor.state.summary import Summary
 from ..registry.errors import Refused
 from ..registry.knowledge import plain_name
 from ..registry.naming import checked_name
@@ -35,7 +36,9 @@ def replay(monitor: Monitor, steps: Sequence[Step]) -> Iterator[Judged | Summary
     """Each monitored window in order, and a motor's summary once its baseline rows are fitted."""
     _check_lessons(monitor, steps)
     commissioning, tape = Commissioning(monitor), Tape(monitor.policy.window)
-    for motor in monitor.ledger.read(list({step.motor for step in steps}), monitor.knowledge):
+    for motor in read_motors(
+        monitor.registry.store, list({step.motor for step in steps}), monitor.knowledge
+    ):
         for sensor in motor.state.sensors.values():  # carry on from an earlier replay
             tape.skip_to(
                 motor.name,
@@ -105,7 +108,9 @@ def _check_lessons(monitor: Monitor, steps: Sequence[Step]) -> None:
             with step.blamed("motor"):
                 if (
                     step.motor not in heard
-                    and not monitor.ledger.read([step.motor], monitor.knowledge)[0].sensors
+                    and not read_motors(monitor.registry.store, [step.motor], monitor.knowledge)[
+                        0
+                    ].sensors
                 ):
                     raise Refused(f"motor {step.motor!r} needs a baseline row before it can teach")
         heard.add(step.motor)

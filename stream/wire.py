@@ -14,7 +14,7 @@ from ..signals.units import parse_unit
 
 MAGIC, VERSION = b"JUDR", 1
 MAX_BYTES = 8 * 2**20
-BURST, FORCE = 1, 2
+BURST, FORCE, UNDATED = 1, 2, 4
 
 # magic, version, sample type, channels, unit, flags, three name lengths, frames, sequence,
 # start, rate, scale, rpm
@@ -24,6 +24,8 @@ _UNITS = ("", "g", "m/s2", "mm/s", "in/s")
 
 
 class Message(msgspec.Struct, gc=False):
+    """A block as it travels."""
+
     block: Block
     label: str = ""  # on the shots topic: the condition that the block shows
     force: bool = False  # teach it even if it looks healthy, or like another fault
@@ -34,9 +36,10 @@ def encode(block: Block, label: str = "", force: bool = False) -> bytes:
     channels, frames = block.samples.shape
     if len(names[2]) > 255:
         raise BadSignal("a label is at most 255 bytes")
+    flags = BURST * block.burst | FORCE * force | UNDATED * (not block.dated)
     header = _HEADER.pack(
         MAGIC, VERSION, _TYPES.index(block.samples.dtype), channels, _UNITS.index(block.unit),
-        BURST * block.burst | FORCE * force, *map(len, names), frames, block.sequence, block.start,
+        flags, *map(len, names), frames, block.sequence, block.start,
         block.rate, block.scale, math.nan if block.rpm is None else block.rpm,
     )  # fmt: skip
     padding = bytes(-sum(map(len, names)) % 4)
@@ -60,7 +63,7 @@ def decode(data: bytes, arrived: float = 0.0) -> Message:
         _, _, kind, channels, unit, flags, motor_size, sensor_size, label_size,
         frames, sequence, start, rate, scale, rpm,
     ) = _HEADER.unpack_from(data)  # fmt: skip
-    if kind >= len(_TYPES) or unit >= len(_UNITS) or flags > BURST | FORCE:
+    if kind >= len(_TYPES) or unit >= len(_UNITS) or flags > BURST | FORCE | UNDATED:
         raise BadSignal(f"sample type {kind}, unit {unit} or flags {flags} is not defined")
     sensor_at = _HEADER.size + motor_size
     label_at = sensor_at + sensor_size
@@ -76,7 +79,7 @@ def decode(data: bytes, arrived: float = 0.0) -> Message:
     samples = np.frombuffer(data, _TYPES[kind], offset=samples_at).reshape(frames, channels).T
     block = Block(
         motor, samples, rate, start, sequence, sensor, None if math.isnan(rpm) else rpm,
-        _UNITS[unit], scale, bool(flags & BURST),
+        _UNITS[unit], scale, bool(flags & BURST), 0, not flags & UNDATED,
     )  # fmt: skip
     return Message(block, label, bool(flags & FORCE))
 
@@ -126,6 +129,8 @@ def decode_json(
     )  # fmt: skip
     if "start" not in fields:
         block.start = max(arrived - block.seconds, 0.0)
+        # Its samples identify it, unless they are a dead sensor's, which are the same each time.
+        block.dated = not np.fmax.reduce(block.samples, None) > np.fmin.reduce(block.samples, None)
     return Message(block, fields.get("label", ""), fields.get("force", False))
 
 

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ..monitor import Monitor
-from ..monitor.ledger import Fenced
+from ..monitor.state.fleet import Fenced
 from ..registry.errors import StoreUnavailable
 from ..signals import BadSignal
 from . import wire

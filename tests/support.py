@@ -8,8 +8,10 @@ from dataclasses import replace
 
 from kafka import TopicPartition
 
+from judder.console.views import MotorView
 from judder.evaluation.rig import JUDDER
 from judder.monitor import Monitor, Policy
+from judder.monitor.state.summary import read_summaries
 from judder.registry import Registry
 from judder.signals import Duty, SimulatedMotor
 from judder.stream import wire
@@ -44,6 +46,11 @@ class Plant:
         return self.monitor.process(
             [change(block) or block if change else block for block in blocks]
         )
+
+    def shown(self, name):
+        """The motor as people see it, at the end of its signal."""
+        (summary,) = read_summaries(self.registry.store, [name])
+        return MotorView.of(summary, self.registry.log.follow(), self.motor(name).time)
 
     def alert(self, name, condition, count=10, **duty):
         (event,) = interruptions(self.run(name, count, condition, **duty))

@@ -5,8 +5,8 @@ from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
 
 from ...embedding.cnn import RATE
+from ...embedding.features import VIBRATION
 from ...embedding.files import load_encoder
-from ...embedding.layout import BANDS
 from ...signals import Array, Block
 from ..corpus import Examples
 from .base import Base, Embedder, Method
@@ -79,7 +79,7 @@ class _Space:
     def _read(self, examples: Examples) -> Array:
         bands = self._encoder.read(
             [Block("any", samples, RATE) for samples in examples.inputs]
-        ).features[:, BANDS]
+        ).features[:, VIBRATION.bands]
         return bands[:, np.isfinite(bands[0])].astype(float)
 
     def _deviations(self, examples: Examples, bands: Array) -> Array:

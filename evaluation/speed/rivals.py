@@ -159,10 +159,10 @@ def quix_monitor(brokers: str, source: str, result: str, option: str, redis: str
 
     def judge(messages: list[wire.Message]) -> list[bytes]:
         verdicts = monitor.judge([message.block for message in messages]).verdicts
-        monitor.ledger.store_alerts()
+        monitor.state.store_alerts()
         return list(map(msgspec.json.encode, verdicts))
 
-    _run_quix(brokers, source, result, int(option), judge, monitor.ledger.checkpoint)
+    _run_quix(brokers, source, result, int(option), judge, monitor.state.checkpoint)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from ...monitor import Monitor
-from ...monitor.summary import MOTORS, read_summaries
+from ...monitor.state.records import MOTORS, learned_keys, state_key
+from ...monitor.state.summary import read_summaries
 from ...registry import Registry
 from ...registry.alerts import INBOX
-from ...registry.baseline import baselines_key
 from ...registry.log import Draft
 from ...registry.records import Prototype, Resolution
 from ...registry.store import Store, Writes
@@ -47,7 +47,7 @@ def resized(track: Track, motors: int) -> tuple[Store, Workload]:
     for number in range(motors):
         takes = track.workload.takes[number % track.motors]
         old, new = takes[0].motor, f"motor-{number}"
-        for key in ("state/{}", baselines_key("{}", "main", 0)):
+        for key in (state_key("{}"), learned_keys("{}", "main", 0)[0]):
             writes.put[key.format(new)] = store.get([key.format(old)])[0] or b""
         writes.rank[MOTORS, new] = 0
         workload.takes.append([replace(take, motor=new) for take in takes])

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ...monitor import Monitor
-from ...monitor.lessons import Commissioning, take_shots
+from ...monitor.commissioning import Commissioning, take_shots
 from ...registry import Registry
 from ...signals import CONDITIONS, Block, Duty, SimulatedMotor
 

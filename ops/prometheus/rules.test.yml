@@ -9,7 +9,7 @@ tests:
       - { series: judder_lag_messages, values: 50x500 }
       - { series: judder_dead_letters_total, values: 3x500 }
       - { series: judder_expired_messages_total, values: 0x500 }
-      - { series: 'judder_motors{state="no_data"}', values: 0x500 }
+      - { series: 'judder_silent_motors', values: 0x500 }
       - { series: 'judder_motor_drift_ratio{motor="fan"}', values: 0.3x500 }
       - { series: judder_accuracy_ratio, values: 0.5x500 }
       - { series: 'judder_labels{fault="a", result="right"}', values: 2x500 }
@@ -43,7 +43,7 @@ tests:
       - { series: judder_expired_messages_total, values: _x470 70x30 }
       - { series: 'judder_registry_version{instance="a"}', values: 7x500 }
       - { series: 'judder_registry_version{instance="b"}', values: 8x500 }
-      - { series: 'judder_motors{state="no_data"}', values: 4x500 }
+      - { series: 'judder_silent_motors', values: 4x500 }
       - { series: 'judder_motor_drift_ratio{motor="fan"}', values: 0.8x500 }
       - { series: judder_accuracy_ratio, values: 0.5x500 }
       - { series: 'judder_labels{fault="a", result="right"}', values: 30x500 }

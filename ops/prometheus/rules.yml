@@ -11,7 +11,7 @@ groups:
           link: "{{ $externalLabels.console }}/alerts/{{ $labels.alert_id }}"
 
       - alert: MotorsSilent
-        expr: max(judder_motors{state="no_data"}) > 0
+        expr: max(judder_silent_motors) > 0
         for: 10m
         labels: { audience: plant }
         annotations:

@@ -11,7 +11,7 @@ import httpx
 from traffic import LEARN_WINDOWS, Operator, Plant
 
 from judder.evaluation.rig import JudderProcess, wait_for
-from judder.monitor.ledger import Ledger
+from judder.monitor.state.loading import read_motors
 from judder.registry import Registry
 from judder.stream import wire
 from judder.stream.http_sender import CONTENT_TYPE, pack
@@ -57,8 +57,8 @@ def run(folder, random, tally, short):
             # All that was acknowledged must be in the state that the next process starts from.
             acknowledged = list(accepted.values())[-len(plant.names) :]
             registry = Registry(data)
-            states = Ledger(registry.store).read(
-                [block.motor for block in acknowledged], registry.log.knowledge
+            states = read_motors(
+                registry.store, [block.motor for block in acknowledged], registry.log.knowledge
             )
             for block, motor in zip(acknowledged, states, strict=True):
                 tally.lost += max(block.sequence - motor.state.sensors["main"].timeline.sequence, 0)

@@ -8,8 +8,8 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 from judder.cli import main
 from judder.embedding.encoder import Encoder
-from judder.monitor.learning import Learner
-from judder.monitor.ledger import Ledger
+from judder.monitor.gate.learning import Health
+from judder.monitor.state.fleet import FleetState
 from judder.stream.faust_app import _BatchConsumer
 from judder.stream.worker import Worker
 
@@ -31,10 +31,10 @@ def around(owner, name):
     )
 
 
-@around(Learner, "install")
-def _(install, *arguments):
-    install(*arguments)
+@around(Health, "fitted")
+def _(fitted, *arguments):
     die_if_armed("while-learning")
+    return fitted(*arguments)
 
 
 @around(Worker, "_deliver")
@@ -47,17 +47,17 @@ def _(deliver, worker, output):
         die_if_armed("alert-published")
 
 
-@around(Ledger, "checkpoint")
-def _(checkpoint, ledger):
-    checkpoint(ledger)
+@around(FleetState, "checkpoint")
+def _(checkpoint, state):
+    checkpoint(state)
     die_if_armed("checkpointed")
 
 
 @around(Encoder, "read")
-def _(read, encoder, windows):
+def _(read, encoder, windows, *schema):
     if any(window.motor == "poison" for window in windows):
         raise RuntimeError("the encoder choked")
-    return read(encoder, windows)
+    return read(encoder, windows, *schema)
 
 
 if os.environ.get("CHAOS_ACKNOWLEDGE_EARLY"):

@@ -3,16 +3,9 @@ import pytest
 import torch
 
 from judder.embedding.cnn import CnnEncoder
+from judder.embedding.features import VIBRATION
+from judder.embedding.features.speed import SPEEDS
 from judder.embedding.files import load_encoder, save_encoder
-from judder.embedding.layout import (
-    BAND_HZ,
-    BANDS,
-    ENVELOPE,
-    ENVELOPE_ORDERS,
-    ORDERS,
-    SHAFT_ORDERS,
-    SPEEDS,
-)
 from judder.embedding.stacks import stacks
 from judder.signals import Block, Duty, JudderError, SimulatedMotor
 
@@ -28,11 +21,11 @@ def tone(hz, rate, seconds=1.0, amplitude=1.0):
 
 @pytest.mark.parametrize("rate", [3200, 12_000, 20_480, 51_200])
 def test_a_tone_has_the_same_band_and_level_at_any_rate(rate):
-    bands = encoder.read([Block("m", tone(700, rate), rate)]).features[0, BANDS]
-    reference = encoder.read([Block("m", tone(700, 48_000), 48_000)]).features[0, BANDS]
-    assert BAND_HZ[np.nanargmax(bands)] == pytest.approx(700, rel=0.05)
+    bands = encoder.read([Block("m", tone(700, rate), rate)]).features[0, VIBRATION.bands]
+    reference = encoder.read([Block("m", tone(700, 48_000), 48_000)]).features[0, VIBRATION.bands]
+    assert VIBRATION.band_hz[np.nanargmax(bands)] == pytest.approx(700, rel=0.05)
     assert np.nanmax(bands) == pytest.approx(np.nanmax(reference), abs=0.1)
-    assert np.isnan(bands[rate / 2 < BAND_HZ]).all()
+    assert np.isnan(bands[rate / 2 < VIBRATION.band_hz]).all()
 
 
 @pytest.mark.parametrize("frames", [512, 513, 2560, 12_000, 60_000])
@@ -48,9 +41,9 @@ def test_orders_follow_the_shaft_and_need_an_rpm():
     with_rpm, without = encoder.read(
         [Block("m", tone(60, 12_000), 12_000, rpm=r) for r in (1200, None)]
     ).features
-    assert SHAFT_ORDERS[with_rpm[ORDERS].argmax()] == 3
-    assert with_rpm[ORDERS].max() == pytest.approx(-3, abs=0.1)
-    assert np.isnan(without[ORDERS.start :]).all()
+    assert VIBRATION.shaft_orders[with_rpm[VIBRATION.orders].argmax()] == 3
+    assert with_rpm[VIBRATION.orders].max() == pytest.approx(-3, abs=0.1)
+    assert np.isnan(without[VIBRATION.orders.start :]).all()
 
 
 @pytest.mark.parametrize(("condition", "order"), [("faulty_bearing", 3.585), ("inner_race", 5.415)])
@@ -58,9 +51,9 @@ def test_orders_follow_the_shaft_and_need_an_rpm():
 def test_the_envelope_finds_a_bearings_order_and_the_comb_the_speed(condition, order, speed):
     block = SimulatedMotor("m").block(Duty(speed, condition=condition, severity=0.5))
     readings = encoder.read([block])
-    assert ENVELOPE_ORDERS[np.nanargmax(readings.features[0, ENVELOPE])] == pytest.approx(
-        order, abs=0.15
-    )
+    assert VIBRATION.envelope_orders[
+        np.nanargmax(readings.features[0, VIBRATION.envelope])
+    ] == pytest.approx(order, abs=0.15)
     healthy = encoder.read([SimulatedMotor("m").block(Duty(speed))])
     assert SPEEDS[healthy.combs.argmax()] == pytest.approx(block.rpm / 60, rel=0.02)
 

@@ -14,7 +14,7 @@ from judder.evaluation.methods import METHODS, Base
 from judder.evaluation.protocol import OTHER_MACHINE, OTHER_POINT, SAME, _roc, compare, run, tiers
 from judder.evaluation.rig import Missing
 from judder.monitor import Policy
-from judder.monitor.lessons import take_shots
+from judder.monitor.commissioning import take_shots
 from judder.signals import Duty, JudderError, SimulatedMotor
 from support import Plant, judder, states
 

@@ -5,9 +5,9 @@ import pytest
 from msgspec.structs import replace
 
 from judder.monitor import Monitor
-from judder.monitor.ledger import Fenced
-from judder.monitor.retention import DAY, sweep
-from judder.monitor.summary import read_summaries
+from judder.monitor.state.fleet import Fenced
+from judder.monitor.state.retention import DAY, sweep
+from judder.monitor.state.summary import read_summaries
 from judder.registry import Registry, log
 from judder.registry.errors import Conflict, NotFound, Refused
 from support import QUICK, Plant, happenings, interruptions, states
@@ -102,7 +102,7 @@ def test_severity_alarms_from_the_first_window_and_cannot_be_muted():
         for e in interruptions(plant.run("b", 10, "unbalance", severity=in_zone_c))
     }
     plant.registry.label(alerts["novel"].id, "normal")
-    assert read_summaries(plant.registry.store, ["b"])[0].alarm == "severity"
+    assert plant.shown("b").status == "severity"
     assert ("escalated", "severity") in happenings(
         plant.run("b", 5, "unbalance", severity=1.5 * in_zone_c)
     )
@@ -168,14 +168,15 @@ def test_a_sensor_is_overdue_by_its_own_interval(interval, patient, overdue):
         last = plant.run("a", 1).verdicts[0].time
         plant.motor("a").wait(interval - 1)
     (summary,) = read_summaries(plant.registry.store)
-    assert (summary.status(last + patient), summary.status(last + overdue)) == ("normal", "no_data")
+    shown = [summary.statuses(plant.monitor.knowledge, last + wait) for wait in (patient, overdue)]
+    assert shown == [["normal"], ["no_data"]]
 
 
 def test_an_earlier_owner_can_no_longer_write(place):
     plant = Plant(place)
-    plant.monitor.ledger.take(["0"])
+    plant.monitor.state.take(["0"])
     plant.commission("a")
-    Monitor(Registry(place), QUICK).ledger.take(["0"])
+    Monitor(Registry(place), QUICK).state.take(["0"])
     with pytest.raises(Fenced):
         plant.run("a", 10, "unbalance")
     assert plant.registry.alerts.count() == 0

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from judder.monitor import Monitor, Policy
-from judder.monitor.summary import read_summaries
+from judder.monitor.state.summary import read_summaries
 from judder.registry import Registry
 from judder.signals import Duty
 from support import Plant, interruptions, states

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judder.monitor import Monitor
-from judder.monitor.lessons import take_shots
+from judder.monitor.commissioning import take_shots
 from judder.registry import Registry, log
 from judder.registry.candidates import group_alerts
 from judder.registry.codec import encode
@@ -120,7 +120,7 @@ def test_alike_novel_alerts_are_one_candidate_that_one_label_settles():
         plant.alert(motor, condition) for motor, condition in zip("abcde", conditions, strict=True)
     ]
     book = plant.registry.alerts
-    groups = group_alerts(alerts, book.looks(alerts), plant.registry.log.knowledge.setup)
+    groups = group_alerts(alerts, book.appearances(alerts), plant.registry.log.knowledge.setup)
     assert sorted("".join(alert.motor for alert in group) for group in groups) == ["ace", "b", "d"]
     plant.registry.label(
         {alert.id: alert.revision for alert in max(groups, key=len)}, "fault", "outer race"

@@ -12,7 +12,8 @@ import torch
 from judder.embedding.cnn import CnnEncoder
 from judder.embedding.files import load_encoder
 from judder.monitor import Monitor
-from judder.monitor.summary import read_summaries, read_trend
+from judder.monitor.state.summary import read_summaries
+from judder.monitor.state.trends import read_trend
 from judder.registry import Registry, open_store
 from judder.registry.backup import back_up, restore
 from judder.registry.errors import Conflict, NotFound, Refused, StoreUnusable
@@ -53,9 +54,9 @@ def test_nothing_is_overwritten_by_mistake(taught, tmp_path):
     whole = file.read_bytes()
     for damaged in (
         whole[:-9],
-        whole[:5000] + b"?" + whole[5001:],
+        whole[:5000] + bytes([whole[5000] ^ 1]) + whole[5001:],
         b"",
-        gzip.compress(b"judder backup 2\n"),
+        gzip.compress(b"judder backup 99\n"),
     ):
         (tmp_path / "damaged").write_bytes(damaged)
         with pytest.raises(JudderError, match=r"not a whole Judder backup|upgrade Judder"):

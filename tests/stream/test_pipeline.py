@@ -47,7 +47,7 @@ def test_a_crash_before_each_step(place, step, restart):
     with pytest.MonkeyPatch.context() as patch, pytest.raises(Crash):
         if step != "acknowledge":
             patch.setattr(
-                *((pipeline, "_deliver") if step == "deliver" else (pipeline.monitor.ledger, step)),
+                *((pipeline, "_deliver") if step == "deliver" else (pipeline.monitor.state, step)),
                 crash,
             )
         pipeline.run(ITEMS[10:26])
@@ -78,10 +78,10 @@ def test_a_block_that_breaks_the_encoder_is_set_aside_but_a_broken_encoder_stops
     encoder = pipeline.monitor.registry.encoder
     read, poison = encoder.read, {7}
 
-    def failing(windows):
+    def failing(windows, *schema):
         if not poison or any(window.sequence in poison for window in windows):
             raise RuntimeError("out of memory")
-        return read(windows)
+        return read(windows, *schema)
 
     monkeypatch.setattr(encoder, "read", failing)
     pipeline.run(ITEMS[:20])

@@ -1,0 +1,181 @@
+"""From windows outside the gate to one alert a motor, which escalates only on news."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from ...embedding.shot import Shot
+from ...registry.alerts import MAX_SHOTS, Place
+from ..diagnosis.findings import explain
+from ..gate.judging import Judgement
+from .evidence import agreed_fault, evidence_after, with_window
+from .lifecycle import EVIDENCE, AlertChange, Lifecycle, phase
+from .records import ChannelAlerts, Episode, Evidence
+
+UNSTEADY_DISCOUNT = 3.0  # while speed is changing, a window must be this much further out
+BAR_A_POINT = 0.18
+CALM_SCORE = 0.9
+# To be news, what has risen since the last interruption must score this much, and a share of what
+# was reported then. The share grows with each escalation, to the whole.
+NEWS = 1.3
+NEWS_SHARES = (0.75, 0.85, 1.0)
+WORSE_ELSEWHERE = 1.5
+NAMING_STREAK = 5
+SAME_SPEED = 0.1
+
+
+def track_condition(
+    life: Lifecycle,
+    episode: Episode | None,
+    channel: ChannelAlerts,
+    judgement: Judgement,
+    steady: bool,
+) -> tuple[Episode | None, ChannelAlerts]:
+    """The motor's episode, and this channel's case for one, after one of its windows."""
+    score = judgement.score or 0.0
+    pressure = score / _bar(judgement) if score > 1 else score
+    if episode and not episode.alert.cleared and _key(judgement) in episode.reported:
+        if score > 1:
+            pressure = _news(episode, judgement)
+            episode = replace(episode, calm=0.0)
+            if pressure <= 1 and steady and _has_room(episode):
+                episode = _keep_shots(life, episode, [judgement.shot()])
+            episode, channel = _follow_name(life, episode, channel, judgement)
+        elif score < CALM_SCORE and _same_speed(episode, judgement):
+            # Only where it showed: a fault may hide at another speed, and has not gone.
+            episode = life.calm(episode, share=1 / len(episode.reported))
+    if not steady:
+        pressure /= UNSTEADY_DISCOUNT
+    evidence = evidence_after(channel.evidence, judgement, pressure, life.weight)
+    if evidence and evidence.weight >= EVIDENCE:
+        episode, evidence = _raise(life, episode, evidence, judgement), None
+    return episode, channel if evidence is channel.evidence else replace(channel, evidence=evidence)
+
+
+def _bar(judgement: Judgement) -> float:
+    """The more operating points a motor has shown, the likelier that a near miss is one more.
+
+    At an unseen speed, the gate has allowed for that already.
+    """
+    points = min(max(judgement.operating_points - 2, 0), 4)
+    return 1 + BAR_A_POINT * points * (1 - judgement.extrapolation**2)
+
+
+def _news(episode: Episode, judgement: Judgement) -> float:
+    """Above 1 when what has risen since people were told is itself worth telling."""
+    level = 1 if episode.outcome == "normal" else episode.level
+    share = NEWS_SHARES[min(episode.alert.revision, len(NEWS_SHARES)) - 1]
+    risen = judgement.beyond(episode.reported[_key(judgement)])
+    return risen / max(NEWS, _bar(judgement), share * level)
+
+
+def _raise(
+    life: Lifecycle, episode: Episode | None, evidence: Evidence, judgement: Judgement
+) -> Episode:
+    if episode is None or _is_news(episode, evidence, judgement):
+        return _interrupt(life, episode, evidence, judgement)
+    if _key(judgement) not in episode.reported:  # the same trouble, heard somewhere else
+        episode = replace(
+            episode, reported=episode.reported | {_key(judgement): evidence.deviation}
+        )
+        if _has_room(episode):
+            episode = _keep_shots(life, episode, evidence.recent.shots)
+    places = list(dict.fromkeys([*episode.alert.places, _place(judgement)]))
+    return _with_generations(life, life.apply(episode, "show", places=places))
+
+
+def _is_news(episode: Episode, evidence: Evidence, judgement: Judgement) -> bool:
+    reported = episode.reported.get(_key(judgement))
+    if episode.alert.cleared:
+        return bool(episode.outcome) or reported is None or judgement.beyond(reported) > NEWS
+    if reported is not None:
+        return True
+    other_sensor = judgement.reading.window.sensor not in episode.generations
+    if episode.outcome == "normal" or (episode.outcome and other_sensor):
+        return True
+    return evidence.score >= WORSE_ELSEWHERE * episode.level
+
+
+def _interrupt(
+    life: Lifecycle, old: Episode | None, evidence: Evidence, judgement: Judgement
+) -> Episode:
+    """Escalate the motor's alert; or open one, if it has none that still awaits a person."""
+    place, key, shots = _place(judgement), _key(judgement), evidence.recent.shots
+    episode = old if old and phase(old) == "live" else life.begin("novel", place, old)
+    told = old if old and not old.alert.cleared and old.outcome != "normal" else episode
+    fault = agreed_fault(evidence)
+    fault = fault if life.seen.knowledge.taught_name(fault) else None
+    reported = np.fmax(told.reported.get(key, evidence.deviation), evidence.deviation)
+    episode = replace(
+        episode,
+        reported=told.reported | {key: reported},
+        faults=list(filter(None, [*told.faults, told.label, fault])),
+        level=max(episode.level, evidence.score),
+        shaft_hz=judgement.shaft_hz if judgement.shaft_hz > 0 else None,
+    )
+    episode = life.apply(
+        episode,
+        "worsen",
+        shots,
+        shots=len(shots),
+        kind="known" if fault else "novel",
+        fault=fault,
+        places=list(dict.fromkeys([place, *episode.alert.places])),
+        score=round(evidence.score, 2),
+        suggestions=judgement.match.suggestions if judgement.match else [],
+        findings=explain(evidence.deviation, evidence.excess, judgement.reading.batch.schema),
+    )
+    return _with_generations(life, episode)
+
+
+def _follow_name(
+    life: Lifecycle, episode: Episode, channel: ChannelAlerts, judgement: Judgement
+) -> tuple[Episode, ChannelAlerts]:
+    """A novel alert takes a name that the fleet has learned since. Another name is news."""
+    match, name_of = judgement.match, life.seen.knowledge.name_of
+    fault = match.fault if match else None
+    channel = replace(channel, named=fault, streak=channel.streak * (fault == channel.named) + 1)
+    if match is None or fault is None or channel.streak != NAMING_STREAK:
+        return episode, channel
+    if name_of(fault) in map(name_of, [*episode.faults, episode.label]):
+        return episode, channel
+    if episode.alert.kind == "known" or episode.outcome:
+        return _interrupt(life, episode, with_window(None, judgement, 0), judgement), channel
+    episode = replace(episode, faults=[*episode.faults, fault])
+    changes = {"kind": "known", "fault": fault, "suggestions": match.suggestions}
+    return life.apply(episode, "revise", (), **changes), channel
+
+
+def _has_room(episode: Episode) -> bool:
+    return not episode.outcome and episode.alert.shots < MAX_SHOTS
+
+
+def _keep_shots(life: Lifecycle, episode: Episode, shots: Sequence[Shot]) -> Episode:
+    shots = shots[: MAX_SHOTS - episode.alert.shots]
+    alert = replace(episode.alert, shots=episode.alert.shots + len(shots))
+    life.changes.append(AlertChange(alert, shots=shots))
+    return replace(episode, alert=alert)
+
+
+def _with_generations(life: Lifecycle, episode: Episode) -> Episode:
+    alert, generation = episode.alert, life.seen.knowledge.generation
+    current = {place.sensor: generation(alert.motor, place.sensor) for place in alert.places}
+    return replace(episode, generations=current)
+
+
+def _same_speed(episode: Episode, judgement: Judgement) -> bool:
+    return not (
+        episode.shaft_hz and abs(math.log(judgement.shaft_hz / episode.shaft_hz)) > SAME_SPEED
+    )
+
+
+def _key(judgement: Judgement) -> str:
+    """Of its channel, among all of the motor's."""
+    return f"{judgement.reading.window.sensor}\t{judgement.reading.channel}"
+
+
+def _place(judgement: Judgement) -> Place:
+    window = judgement.reading.window
+    return Place(window.sensor, window.axis(judgement.reading.channel))

@@ -1,0 +1,198 @@
+"""The life that all alerts share, as one state machine."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from ...embedding.shot import Shot
+from ...registry import Alert, MotorSettings
+from ...registry.alerts import Kind, Place
+from ...registry.knowledge import Knowledge
+from ...signals import Block
+from ...signals.block import digest
+from ..gate.judging import Judgement
+from ..results import AlertEvent, EventName, Verdict
+from .records import Episode
+
+EVIDENCE = 4.0  # windows' worth, to open an alert
+CALM = 30.0  # and to clear one
+FULL_WEIGHT_SECONDS = 0.5  # shorter windows, back to back, count for less
+RETURNS_FOR = 86_400  # for so long, a cause that comes back is the same alert
+UNDETERMINED_FOR = 600  # an operator can take about six alarms an hour
+
+# "labelled" still has its cause, and "closed" is both labelled and cleared.
+Phase = Literal["new", "live", "cleared", "labelled", "closed"]
+Trigger = Literal["show", "worsen", "revise", "subside", "label", "unlabel", "give way"]
+
+# The next phase, and the event that people are told of.
+TRANSITIONS: dict[tuple[Phase, Trigger], tuple[Phase, EventName | None]] = {
+    ("new", "worsen"): ("live", "opened"),
+    ("live", "show"): ("live", "updated"),
+    ("live", "worsen"): ("live", "escalated"),
+    ("live", "revise"): ("live", "updated"),
+    ("live", "subside"): ("cleared", "cleared"),
+    ("live", "label"): ("labelled", "resolved"),
+    ("cleared", "show"): ("live", "returned"),
+    ("cleared", "worsen"): ("live", "escalated"),
+    ("cleared", "revise"): ("cleared", "updated"),
+    ("cleared", "label"): ("closed", "resolved"),
+    ("labelled", "show"): ("labelled", None),
+    ("labelled", "revise"): ("labelled", None),
+    ("labelled", "subside"): ("closed", "cleared"),
+    ("labelled", "give way"): ("closed", None),  # to a new alert
+    ("labelled", "label"): ("labelled", "resolved"),
+    ("labelled", "unlabel"): ("live", "updated"),
+    ("closed", "revise"): ("closed", None),
+    ("closed", "label"): ("closed", "resolved"),
+    ("closed", "unlabel"): ("cleared", "updated"),
+}
+
+
+def phase(episode: Episode) -> Phase:
+    if not episode.alert.revision:
+        return "new"
+    if episode.alert.cleared:
+        return "closed" if episode.outcome else "cleared"
+    return "labelled" if episode.outcome else "live"
+
+
+class Observation(msgspec.Struct, frozen=True, gc=False):
+    """One new window, as the earlier stages leave it."""
+
+    window: Block
+    verdict: Verdict
+    judgements: Sequence[Judgement]
+    step: float  # the seconds that it stands for
+    now: float
+    settings: MotorSettings
+    knowledge: Knowledge
+    damaged: bool  # its sensor's stored state was, and has been given up
+
+    @property
+    def muted(self) -> bool:
+        return self.settings.retired or self.now < self.settings.paused_until
+
+
+class AlertChange(NamedTuple):
+    """An alert to store, with any new shots of it."""
+
+    alert: Alert
+    event: AlertEvent | None = None
+    shots: Sequence[Shot] = ()
+
+
+class Lifecycle:
+    """Moves episodes on for one window, and lists the changes that this makes to their alerts."""
+
+    __slots__ = ("changes", "seen", "weight")
+
+    def __init__(self, seen: Observation) -> None:
+        self.seen = seen
+        self.weight = min(seen.step / FULL_WEIGHT_SECONDS, 1.0)
+        self.changes: list[AlertChange] = []
+
+    def begin(self, kind: Kind, place: Place, instead_of: Episode | None) -> Episode:
+        if instead_of and phase(instead_of) == "labelled":
+            self.apply(instead_of, "give way")
+        window, cause = self.seen.window, "condition" if kind in ("novel", "known") else kind
+        alert = Alert(
+            id=digest(f"{self.seen.verdict.id}{cause}{place}"),
+            motor=window.motor,
+            kind=kind,
+            places=[place],
+            opened_at=window.start,
+            updated_at=window.start,
+            arrived_at=self.seen.now,
+            revision=0,
+        )
+        return Episode(alert)
+
+    def apply(
+        self, episode: Episode, trigger: Trigger, kept: Sequence[Shot] = (), **changes: Any
+    ) -> Episode:
+        """Make one transition, with these changes to the alert, and these shots kept for it."""
+        before = phase(episode)
+        after, name = TRANSITIONS[before, trigger]
+        alert = replace(
+            episode.alert,
+            cleared=after in ("cleared", "closed"),
+            revision=episode.alert.revision + (trigger == "worsen"),
+            updated_at=self.seen.window.start if name else episode.alert.updated_at,
+            **changes,
+        )
+        self.changes.append(AlertChange(alert, self._event(alert, name) if name else None, kept))
+        if trigger == "worsen" or alert.cleared != episode.alert.cleared:
+            return replace(episode, alert=alert, calm=0.0, idle_seconds=0.0)
+        return replace(episode, alert=alert)
+
+    def follow(self, episode: Episode) -> Episode | None:
+        """Take in what people have decided, and let time pass. None once the episode is over."""
+        knowledge = self.seen.knowledge
+        label = episode.alert.resolution(knowledge)
+        outcome, fault = (label.outcome, label.fault) if label else ("", None)
+        if (outcome, fault) != (episode.outcome, episode.label):
+            episode = self.apply(episode, "label" if outcome else "unlabel")
+            episode = replace(episode, outcome=outcome, label=fault, idle_seconds=0.0)
+        if episode.alert.kind != episode.alert.kind_now(knowledge):
+            faults = [other for other in episode.faults if other != episode.alert.fault]
+            episode = self.apply(
+                replace(episode, faults=faults), "revise", kind="novel", fault=None
+            )
+        if not episode.alert.cleared and self._has_lost_its_ground(episode):
+            episode = self.apply(episode, "subside")
+        if phase(episode) != "live" and self.seen.window.sensor == episode.alert.places[0].sensor:
+            episode = replace(episode, idle_seconds=episode.idle_seconds + self.seen.step)
+        if outcome == "undetermined" and episode.idle_seconds > UNDETERMINED_FOR:
+            if phase(episode) == "labelled":
+                self.apply(episode, "give way")
+            return None
+        return None if episode.alert.cleared and episode.idle_seconds > RETURNS_FOR else episode
+
+    def calm(self, episode: Episode, share: float = 1.0) -> Episode:
+        if episode.alert.cleared:
+            return episode
+        episode = replace(episode, calm=episode.calm + share * self.weight)
+        return self.apply(episode, "subside") if episode.calm >= CALM else episode
+
+    def raise_to(
+        self, episode: Episode | None, kind: Kind, place: Place, level: int, detail: str
+    ) -> Episode:
+        """For a cause that has only a level: open, bring back or escalate its alert as needed."""
+        worse = episode is not None and level > episode.level
+        if episode is None or (episode.outcome and (worse or episode.alert.cleared)):
+            episode = self.apply(self.begin(kind, place, episode), "worsen", detail=detail)
+        elif worse:
+            episode = self.apply(episode, "worsen", detail=detail, places=[place])
+        elif episode.alert.cleared:
+            episode = self.apply(episode, "show", detail=detail)
+        return replace(episode, level=max(episode.level, level), calm=0.0)
+
+    def _has_lost_its_ground(self, episode: Episode) -> bool:
+        """Whether people have ended its cause, or taken away what it was measured against."""
+        alert, seen = episode.alert, self.seen
+        if episode.outcome in ("repaired", "sensor_replaced"):
+            return True
+        if alert.kind == "severity":
+            unknown_unit = not (seen.window.unit or seen.settings.unit or seen.verdict.zone)
+            here = seen.window.sensor == alert.places[0].sensor
+            return not seen.settings.machine_class or (here and unknown_unit)
+        return any(
+            seen.knowledge.generation(alert.motor, sensor) != generation
+            for sensor, generation in episode.generations.items()
+        )
+
+    def _event(self, alert: Alert, name: EventName) -> AlertEvent:
+        window, knowledge = self.seen.verdict.id, self.seen.knowledge
+        # An interruption has one id, even if a replay reaches it at another window.
+        interrupts = name in ("opened", "escalated")
+        occasion = alert.revision if interrupts else f"{window}{alert.places}{alert.kind}"
+        return AlertEvent(
+            id=digest(f"{alert.id}{name}{occasion}"),
+            event=name,
+            alert=alert,
+            verdict=window,
+            label=knowledge.taught_name(alert.fault),
+            suggestions=list(filter(None, map(knowledge.taught_name, alert.suggestions))),
+        )

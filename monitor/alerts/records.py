@@ -1,0 +1,69 @@
+"""What the alert stage remembers from window to window. Each change makes a new value."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from ...embedding.shot import Shot
+from ...registry import Alert
+from ...registry.codec import Transient
+from ...signals import Array
+
+
+class RecentShots(Transient):
+    """Raw signal, which is too large to write at every checkpoint."""
+
+    def __init__(self, shots: Sequence[Shot] = ()) -> None:
+        self.shots = shots
+
+
+class Evidence(msgspec.Struct, frozen=True):
+    """The run of windows that may become an alert, or an escalation."""
+
+    deviation: Array  # these three are running means
+    excess: Array
+    score: float
+    weight: float = 0.0  # in windows
+    windows: int = 0
+    votes: dict[str, int] = {}  # for faults, by id
+    recent: RecentShots = RecentShots()
+
+
+class Episode(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A cause that has raised an alert, for as long as it lasts, labelled or not."""
+
+    alert: Alert
+    level: float = 0.0  # the score or the zone at the last interruption
+    shaft_hz: float | None = None
+    reported: dict[str, Array] = {}  # by channel: the deviation that people have been told of
+    faults: list[str] = []  # and the faults
+    generations: dict[str, int] = {}  # by sensor: the baseline that it was measured against
+    calm: float = 0.0  # windows' worth, towards clearing
+    idle_seconds: float = 0.0  # since it cleared or was labelled
+    outcome: str = ""  # these two are its label's
+    label: str | None = None
+
+
+class ChannelAlerts(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One channel's case for a condition."""
+
+    evidence: Evidence | None = None
+    named: str | None = None  # the fault that the last `streak` windows were named as
+    streak: int = 0
+
+
+class SensorAlerts(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A sensor's own alert, and its evidence for its motor's."""
+
+    fault: Episode | None = None
+    trouble: float = 0.0  # evidence for a fault of its own
+    zone_evidence: float | None = None  # None until it has been out of alarm
+    log_speed: float | None = None  # smoothed
+    channels: dict[int, ChannelAlerts] = {}
+
+
+class MotorAlerts(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The alerts that a motor's sensors share."""
+
+    condition: Episode | None = None
+    severity: Episode | None = None

@@ -1,0 +1,36 @@
+"""The alert for a severity zone, which needs no baseline."""
+
+from msgspec.structs import replace
+
+from ...registry.alerts import Place
+from ..diagnosis.severity import ALARM_ZONE, ZONES, zone
+from .lifecycle import Lifecycle
+from .records import Episode
+
+ZONE_EVIDENCE = 3.0
+HYSTERESIS = 1.1
+
+
+def track_severity(
+    life: Lifecycle, episode: Episode | None, evidence: float | None, steady: bool
+) -> tuple[Episode | None, float]:
+    """The motor's episode, and this sensor's evidence for one, after a window that has a zone."""
+    window, mm_per_s = life.seen.window, life.seen.verdict.velocity or 0.0
+    machine_class = life.seen.settings.machine_class
+    level = zone(mm_per_s, machine_class)
+    if level < ALARM_ZONE:
+        well_below = zone(mm_per_s * HYSTERESIS, machine_class) < ALARM_ZONE
+        if episode and well_below and episode.alert.places[0].sensor == window.sensor:
+            episode = life.calm(episode)
+        return episode, 0.0
+    if episode and not episode.alert.cleared and level <= episode.level:
+        return replace(episode, calm=0.0), 0.0
+    # A motor that has never been seen out of alarm gets no benefit of the doubt.
+    evidence = ZONE_EVIDENCE if evidence is None else evidence
+    evidence += life.weight * (1 if steady else 0.2)
+    if evidence < ZONE_EVIDENCE:
+        return episode, evidence
+    loudest = max((j.reading for j in life.seen.judgements), key=lambda r: r.integrated_rms)
+    place = Place(window.sensor, window.axis(loudest.channel))
+    detail = f"{mm_per_s:.1f} mm/s is in ISO 20816-3 zone {ZONES[level]}"
+    return life.raise_to(episode, "severity", place, level, detail), 0.0

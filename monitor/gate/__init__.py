@@ -1,0 +1,1 @@
+"""Is this window normal for this motor? Sensor checks, learning, and the gate itself."""

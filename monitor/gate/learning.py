@@ -1,0 +1,88 @@
+"""When a channel learns, and from which windows.
+
+A first baseline comes after a few minutes, with a wide gate. Windows that pass it are sampled for
+a day, and the final baseline is fitted on those. Nothing is learned after that.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from ...embedding.features import Schema
+from ...registry.baseline import Baseline
+from ...registry.records import Normal
+from ..policy import Policy
+from .assessment import Reference
+from .concerns import find_concerns
+from .fitting import fit_baseline
+from .samples import Sample, running
+
+FEWEST_WINDOWS = 24  # a sensor that reports hourly is not kept waiting for more
+SETTLING_SAMPLES = 144
+
+
+@dataclass(slots=True, eq=False)
+class Health:
+    """What is known of one channel when it is healthy. Learning gives a new one."""
+
+    schema: Schema
+    baseline: Baseline | None = None
+    normals: Sequence[Normal] = ()  # operating points that people have added
+    samples: Sequence[Sample] = ()  # until it has settled
+    earlier: Baseline | None = None  # the baseline that it is learning to replace
+    reference: Reference | None = field(init=False)
+    settled: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.reference = Reference(self.baseline, self.normals) if self.baseline else None
+        self.settled = self.baseline is not None and self.baseline.settled
+
+    def progress(self, clock: float, policy: Policy) -> float:
+        """Towards the first baseline, and then again towards the final one."""
+        if self.settled:
+            return 1.0
+        if self.baseline is None:
+            return min(len(self.samples) / policy.learn_windows, 0.99)
+        return min((clock - self.samples[0].clock) / max(policy.settle_seconds, 1), 0.99)
+
+    def wants_sample(self, clock: float, policy: Policy) -> bool:
+        if self.baseline is None:
+            return True
+        spacing = policy.settle_seconds / SETTLING_SAMPLES
+        return not self.settled and clock >= self.samples[-1].clock + 0.9 * spacing
+
+    def may_change_by(self, clock: float, policy: Policy) -> bool:
+        """Whether a sample taken by then could change how the next window is judged."""
+        if self.baseline is None:
+            return True
+        return not self.settled and clock - self.samples[0].clock >= policy.settle_seconds
+
+    def after(self, sample: Sample, policy: Policy) -> "Health":
+        samples = [*self.samples, sample]
+        settled = sample.clock - samples[0].clock >= policy.settle_seconds
+        enough = len(samples) >= policy.learn_windows or (
+            len(samples) >= FEWEST_WINDOWS and settled and policy.settle_seconds > 0
+        )
+        if not (enough if self.baseline is None else settled):
+            return replace(self, samples=samples)
+        usable = running(samples)
+        if self.baseline is not None:
+            usable = _evened(usable, policy.settle_seconds / SETTLING_SAMPLES / 2)
+        elif 2 * len(usable) < len(samples):  # it mostly stood still
+            return replace(self, samples=usable)
+        return replace(self, samples=samples).fitted(usable, settled)
+
+    def fitted(self, samples: Sequence[Sample], settled: bool) -> "Health":
+        baseline = fit_baseline(samples, self.schema, settled)
+        baseline.concerns = find_concerns(baseline, samples, self.earlier, self.schema)
+        if settled:
+            return Health(self.schema, baseline, self.normals)
+        return replace(self, baseline=baseline)
+
+
+def _evened(samples: list[Sample], spacing: float) -> list[Sample]:
+    """So that the first minutes, sampled densely, do not outweigh the rest of the day."""
+    kept = samples[:1]
+    for number, sample in enumerate(samples[1:], 1):
+        if number % 8 == 0 or sample.clock >= kept[-1].clock + spacing:
+            kept.append(sample)
+    return kept

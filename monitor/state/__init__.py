@@ -1,0 +1,1 @@
+"""What is remembered of each motor. This is the only stage that writes."""

@@ -1,0 +1,133 @@
+"""From blocks to windows, each with its motor and sensor, up to date with what people have said."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace as replace_health
+
+from msgspec.structs import replace
+
+from ...embedding.features import schema_for
+from ...registry.knowledge import Knowledge
+from ...signals import Block
+from ..alerts.records import SensorAlerts
+from ..policy import Policy
+from .fleet import FleetState
+from .loading import read_healths
+from .motor import Motor, Sensor, Window
+from .records import MOTORS, ChannelState, SensorState, ids_key
+from .timeline import PAGE_BYTES, PAGES, short_id
+
+MAX_SENSORS = 32
+
+
+def receive(
+    fleet: FleetState,
+    blocks: Sequence[Block],
+    knowledge: Knowledge,
+    policy: Policy,
+    now: float | None = None,
+) -> tuple[list[Window], dict[int, str]]:
+    """Every window in order; and, by their place, the blocks that are refused and why."""
+    names = dict.fromkeys(block.motor for block in blocks)
+    fleet.fetch(names, knowledge)
+    unheard = [name for name in names if not fleet.motors[name].sensors]
+    room = policy.max_motors - fleet.store.count(MOTORS) if unheard else 0
+    for name in [name for name in unheard if not fleet.motors[name].damaged][max(room, 0) :]:
+        fleet.drop(name)
+    windows: list[Window] = []
+    refused = {}
+    for place, block in enumerate(blocks):
+        motor = fleet.motors.get(block.motor)
+        if motor is None:
+            refused[place] = (
+                f"motor {block.motor!r} is new, and the limit is {policy.max_motors} motors: "
+                "delete those that are not real, or raise --max-motors"
+            )
+        elif block.sensor not in motor.sensors and len(motor.sensors) >= MAX_SENSORS:
+            refused[place] = f"motor {motor.name!r} already has {MAX_SENSORS} sensors"
+        else:
+            sensor = _sensor_for(fleet, motor, block, knowledge)
+            windows += _cut(fleet, motor, sensor, block, policy.window, now)
+    return windows, refused
+
+
+def _sensor_for(fleet: FleetState, motor: Motor, block: Block, knowledge: Knowledge) -> Sensor:
+    sensor = motor.sensors.get(block.sensor)
+    if sensor is None:
+        generation = knowledge.generation(motor.name, block.sensor)
+        state = SensorState(schema_for(block).name, generation=generation, damaged=motor.damaged)
+        motor.state.sensors[block.sensor] = state
+        sensor = motor.sensors[block.sensor] = Sensor(motor.name, block.sensor, state)
+    if len(block.samples) > len(sensor.healths):
+        sensor.have_channels(len(block.samples))
+        fleet.write_healths(sensor)  # over whatever damage has left there
+        motor.version, motor.changed = -1, True
+    if motor.version != knowledge.version:
+        _catch_up(fleet, motor, knowledge)
+    return sensor
+
+
+def _catch_up(fleet: FleetState, motor: Motor, knowledge: Knowledge) -> None:
+    motor.version, motor.settings = knowledge.version, knowledge.settings(motor.name)
+    normals = knowledge.normals_by_motor.get(motor.name, [])
+    for name, sensor in motor.sensors.items():
+        if (generation := knowledge.generation(motor.name, name)) != sensor.state.generation:
+            _change_generation(fleet, sensor, generation)
+            motor.changed = True
+        for number, health in enumerate(sensor.healths):
+            own = [n for n in normals if (n.sensor, n.channel) == (name, number)]
+            if [normal.id for normal in own] != [normal.id for normal in health.normals]:
+                sensor.healths[number] = replace_health(health, normals=own)
+
+
+def _change_generation(fleet: FleetState, sensor: Sensor, generation: int) -> None:
+    """Learn again, or go back to what an undo has brought back. No generation is lost by it."""
+    state, channels = sensor.state, len(sensor.healths)
+    state.earlier_generation = state.generation if generation > state.generation else None
+    state.past_generations[state.generation] = state.unit
+    state.generation, state.unit = generation, state.past_generations.pop(generation, None)
+    state.channels = [ChannelState() for _ in range(channels)]
+    state.score, state.activity = None, "learning"
+    state.alerts = SensorAlerts(fault=state.alerts.fault)
+    read_healths(fleet.store, [sensor])
+    sensor.have_channels(channels)
+    fleet.write_healths(sensor)
+
+
+def _cut(
+    fleet: FleetState, motor: Motor, sensor: Sensor, block: Block, seconds: float, now: float | None
+) -> Iterator[Window]:
+    state, unit = sensor.state, block.unit or motor.settings.unit
+    before = state.timeline
+    for signal in _as_learned(block, motor, state).windows(seconds):
+        window_id, step, problem = signal.id, None, None
+        key = short_id(window_id)
+        if not (before.is_past(block) and (key in state.recent_ids or key in sensor.earlier_ids)):
+            _remember(fleet, sensor, key)
+            step = signal.seconds
+            if state.timeline is before:
+                state.timeline, since, problem = before.after(block)
+                step += max(since - block.seconds, 0)
+        arrived = signal.start if now is None else now
+        yield Window(signal, window_id, motor, sensor, unit, arrived, step, problem)
+
+
+def _as_learned(block: Block, motor: Motor, state: SensorState) -> Block:
+    """The block with the motor's nominal speed if it has none, and in terms its baseline knows.
+
+    A sensor that began with no unit stays without, or declaring one would look like a fault.
+    """
+    if state.unit is None or (state.unit and block.unit):
+        state.unit = block.unit
+    rpm = motor.settings.rpm if block.rpm is None else block.rpm
+    if (rpm, state.unit) == (block.rpm, block.unit):
+        return block
+    return replace(block, rpm=rpm, unit=state.unit)
+
+
+def _remember(fleet: FleetState, sensor: Sensor, key: bytes) -> None:
+    state = sensor.state
+    state.recent_ids += key
+    if len(state.recent_ids) >= PAGE_BYTES:
+        fleet.rest.push.append((ids_key(sensor.motor, sensor.name), state.recent_ids, PAGES))
+        sensor.earlier_ids = (sensor.earlier_ids + state.recent_ids)[-PAGES * PAGE_BYTES :]
+        state.recent_ids = b""

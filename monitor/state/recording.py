@@ -1,0 +1,121 @@
+"""The last stage: what a window leaves behind. Its alerts, what it teaches, and its trace."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from ...embedding.shot import Shot
+from ...registry.codec import encode
+from ...registry.records import Prototype
+from ...registry.store import UNCAPPED
+from ..alerts.lifecycle import Observation
+from ..alerts.tracking import Tracked
+from ..diagnosis.severity import ALARM_ZONE, ZONES, is_too_short
+from ..gate.drift import Drift
+from ..gate.judging import Judgement
+from ..gate.samples import Sample
+from ..policy import Policy
+from ..results import State, Verdict
+from .fleet import FleetState
+from .motor import Window
+from .records import Activity
+from .summary import EVERY, Summary
+from .trends import TrendPoint
+
+_ACTIVITIES: dict[State, Activity] = {
+    "learning": "learning",
+    "stopped": "stopped",
+    "normal": "running",
+    "known": "running",
+    "novel": "running",
+}
+
+
+def record(
+    fleet: FleetState,
+    window: Window,
+    seen: Observation,
+    tracked: Tracked,
+    policy: Policy,
+    appearance: Callable[[Sequence[Shot]], Prototype],
+) -> None:
+    motor, state = window.motor, window.sensor.state
+    motor.state.alerts, state.alerts = tracked.motor, tracked.sensor
+    for alert, event, shots in tracked.changes:
+        interrupts = event is not None and event.interrupts
+        alert.write(fleet.alerts, to_inbox=interrupts and not alert.resolution(seen.knowledge))
+        alert.write_shots(shots, fleet.alerts)
+        if interrupts and shots:
+            alert.write_appearance(appearance(shots), fleet.alerts)
+        motor.changed = True
+    if not seen.muted:
+        state.damaged = False
+        for judgement in seen.judgements:
+            if not (judgement.problem or judgement.stopped):
+                _learn(fleet, window, judgement, seen.step, policy)
+    _take_note(window, seen)
+    _write_trend(fleet, window, seen.verdict, any(change.event for change in tracked.changes))
+    last = motor.state.summarised_at
+    if motor.changed or last is None or not 0 <= window.now - last < EVERY:
+        Summary.of(motor, policy).write(fleet.rest, first=last is None)
+        motor.changed, motor.state.summarised_at = False, window.now
+
+
+def _learn(
+    fleet: FleetState, window: Window, judgement: Judgement, step: float, policy: Policy
+) -> None:
+    sensor, number, score = window.sensor, judgement.reading.channel, judgement.score
+    health, channel = sensor.healths[number], sensor.state.channels[number]
+    channel.clock += step
+    if health.baseline and score is not None:
+        if judgement.extrapolation < 0.5:
+            typical = health.baseline.typical
+            channel.drift = channel.drift.after((score - typical) / (1 - typical), step)
+        condition = window.motor.state.alerts.condition
+        if health.settled or score > 1 or (condition and not condition.alert.cleared):
+            return
+    if not health.wants_sample(channel.clock, policy):
+        return
+    sample = Sample.of(judgement.reading, channel.clock)
+    learned = sensor.healths[number] = health.after(sample, policy)
+    if learned.baseline is health.baseline and len(learned.samples) > len(health.samples):
+        fleet.rest.push.append((sensor.learned_keys[1], encode(sample), UNCAPPED))
+        window.motor.changed |= len(health.samples) % 10 == 0
+    else:
+        fleet.write_healths(sensor)
+        channel.drift, window.motor.changed = Drift(), True
+
+
+def _take_note(window: Window, seen: Observation) -> None:
+    """Of what the sensor's summary shows."""
+    state, verdict, now = window.sensor.state, seen.verdict, window.now
+    shown = (
+        _ACTIVITIES.get(verdict.state, state.activity),
+        _unalerted(verdict) if seen.muted else None,
+        is_too_short(window.signal.seconds),
+    )
+    if shown != (state.activity, state.muted, state.too_short) or now - state.heard_at > EVERY:
+        state.activity, state.muted, state.too_short = shown
+        window.motor.changed = True
+    if window.clock_problem:
+        state.clock_problem, window.motor.changed = (window.clock_problem, now), True
+    state.heard_at, state.velocity, state.clock_ahead = now, verdict.velocity, verdict.time - now
+    if (score := verdict.score) is not None:
+        state.score = score if state.score is None else 0.7 * state.score + 0.3 * score
+
+
+def _unalerted(verdict: Verdict) -> tuple[str, str | None] | None:
+    if verdict.zone and ZONES.index(verdict.zone) >= ALARM_ZONE:
+        return "severity", verdict.label
+    if verdict.state in ("known", "novel"):
+        return verdict.state, verdict.label
+    return ("sensor_fault", None) if verdict.problem else None
+
+
+def _write_trend(fleet: FleetState, window: Window, verdict: Verdict, eventful: bool) -> None:
+    state = window.sensor.state
+    if eventful or verdict.time // EVERY != state.recorded_at // EVERY:
+        drift = max(channel.drift.value for channel in state.channels)
+        score = verdict.score and state.score
+        point = TrendPoint(verdict.time, verdict.sensor, score, drift, state.velocity)
+        point.write(fleet.rest, verdict.motor, -math.inf if eventful else state.recorded_at)
+        state.recorded_at, window.motor.changed = verdict.time, True

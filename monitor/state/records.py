@@ -1,0 +1,78 @@
+"""What is checkpointed of a motor, and the keys that everything of it is stored under."""
+
+from typing import Literal
+
+import msgspec
+from msgspec import field
+
+from ...embedding.features import VIBRATION
+from ...registry import Alert
+from ..alerts.records import MotorAlerts, SensorAlerts
+from ..gate.drift import Drift
+from .timeline import Timeline
+
+Activity = Literal["running", "learning", "stopped"]
+MOTORS = "motors"  # the index of those that have been heard
+
+
+class ChannelState(msgspec.Struct, omit_defaults=True, gc=False):
+    """A channel's running time and drift."""
+
+    clock: float = 0.0  # seconds of running
+    drift: Drift = Drift()
+
+
+class SensorState(msgspec.Struct, omit_defaults=True):
+    """All that is known of a sensor, but for its baselines and the windows that it learns from."""
+
+    kind: str = VIBRATION.name  # of signal
+    unit: str | None = None  # None until its first block
+    generation: int = 0  # of its baselines
+    earlier_generation: int | None = None  # the one that this replaces
+    past_generations: dict[int, str | None] = {}  # with their units: an undo may bring one back
+    damaged: bool = False  # until an alert has said so
+    timeline: Timeline = Timeline()
+    recent_ids: bytes = b""
+    channels: list[ChannelState] = []
+    alerts: SensorAlerts = field(default_factory=SensorAlerts)
+    # The rest is for its summary.
+    activity: Activity = "learning"
+    score: float | None = None  # smoothed
+    velocity: float | None = None
+    too_short: bool = False  # its windows, for a zone
+    muted: tuple[str, str | None] | None = None  # what a pause keeps from alerting, and its name
+    clock_problem: tuple[str, float] | None = None  # the last one, and when
+    clock_ahead: float = 0.0  # of the runner's, in seconds
+    heard_at: float = 0.0  # by the runner's clock
+    recorded_at: float = 0.0  # its last trend point, by its own
+
+
+class MotorState(msgspec.Struct, omit_defaults=True):
+    """One record, written at each checkpoint that touches the motor."""
+
+    sensors: dict[str, SensorState] = {}
+    alerts: MotorAlerts = field(default_factory=MotorAlerts)
+    summarised_at: float | None = None
+
+    def tracked_alerts(self) -> list[Alert]:
+        """Those that signal can still change, cleared or not."""
+        faults = (sensor.alerts.fault for sensor in self.sensors.values())
+        return [e.alert for e in (self.alerts.condition, self.alerts.severity, *faults) if e]
+
+
+def state_key(motor: str) -> str:
+    return f"motor/{motor}"
+
+
+def summary_key(motor: str) -> str:
+    return f"summary/{motor}"
+
+
+def ids_key(motor: str, sensor: str) -> str:
+    return f"ids/{motor}\t{sensor}"
+
+
+def learned_keys(motor: str, sensor: str, generation: int) -> tuple[str, str]:
+    """Of its baselines, and of the samples that it is learning from."""
+    place = f"{motor}\t{sensor}\t{generation}"
+    return f"baselines/{place}", f"samples/{place}"

@@ -1,0 +1,90 @@
+"""The steps from format 1. They work on plain MessagePack, since today's classes will change."""
+
+from contextlib import suppress
+from typing import Any
+
+from msgspec.msgpack import decode, encode
+
+from .codec import DAMAGED
+from .store import Store, Writes
+
+Plain = dict[str, Any]
+
+
+def end_leases(_: Store, leases: dict[str, bytes]) -> Writes:
+    return Writes(delete=list(leases))
+
+
+def convert_motors(store: Store, states: dict[str, bytes]) -> Writes:
+    """What alerts remember gets records of its own, and a summary holds its motor's alerts.
+
+    The key changes too, so that a last write by an older process is never read.
+    """
+    writes = Writes(delete=list(states))
+    motors = [key.removeprefix("state/") for key in states]
+    summaries = store.get([f"summary/{motor}" for motor in motors])
+    for motor, data, summary in zip(motors, states.values(), summaries, strict=True):
+        writes.put[f"motor/{motor}"] = data  # if it is damaged, its worker will say so
+        with suppress(*DAMAGED, KeyError, AttributeError):
+            state = decode(data)
+            writes.put[f"motor/{motor}"] = encode(_motor(state))
+            if summary:
+                writes.put[f"summary/{motor}"] = encode(_summary(decode(summary), state))
+    return writes
+
+
+def rename_appearances(_: Store, appearances: dict[str, bytes]) -> Writes:
+    renamed = {key.replace("look/", "appearance/"): data for key, data in appearances.items()}
+    return Writes(delete=list(appearances), put=renamed)
+
+
+def mark_undone(store: Store, entries: dict[str, bytes]) -> Writes:
+    writes = Writes()
+    for data in entries.values():
+        version, undone = decode(data)["undoes"], True
+        while version and (earlier := store.get([f"log/{version}"])[0]):
+            writes.put[f"undone/{version}"] = b"%d" % undone
+            version, undone = decode(earlier)["undoes"], not undone
+    return writes
+
+
+def _motor(old: Plain) -> Plain:
+    sensors = old.get("sensors", {})
+    alerts = _only(old, "condition", "severity")
+    if condition := alerts.get("condition"):
+        places = {place["sensor"] for place in condition["alert"]["places"]}
+        condition["generations"] = {name: sensors[name].get("generation", 0) for name in places}
+    converted = {name: _sensor(sensor) for name, sensor in sensors.items()}
+    return _only(old, "summarised_at") | {"sensors": converted, "alerts": alerts}
+
+
+def _sensor(old: Plain) -> Plain:
+    channels, earlier = old.get("channels", []), old.get("earlier_generation")
+    start, sequence, interval, _ = old.get("timeline", (-1.0, -1, 0.0, 0))
+    kept = "generation earlier_generation unit activity score velocity heard_at recorded_at"
+    return _only(old, *kept.split()) | {
+        "past_generations": {} if earlier is None else {earlier: old.get("unit")},
+        "timeline": (start, sequence, interval, start),
+        "channels": [_only(channel, "clock", "drift") for channel in channels],
+        "alerts": _only(old, "fault", "trouble", "zone_evidence", "log_speed")
+        | {"channels": dict(enumerate(map(_channel_alerts, channels)))},
+    }
+
+
+def _channel_alerts(old: Plain) -> Plain:
+    alerts = _only(old, "named", "streak")
+    if evidence := old.get("suspicion"):
+        alerts["evidence"] = evidence | {"weight": evidence["evidence"]}
+    return alerts
+
+
+def _summary(old: list[Any], state: Plain) -> list[Any]:
+    motor, _, _, sensors, *_ = old
+    episodes = [state.get("condition"), state.get("severity")]
+    episodes += [sensor.get("fault") for sensor in state.get("sensors", {}).values()]
+    live = [e["alert"] for e in episodes if e and not e["alert"]["cleared"]]
+    return [motor, [[name, activity, *rest] for name, activity, _, *rest in sensors], live]
+
+
+def _only(record: Plain, *names: str) -> Plain:
+    return {name: record[name] for name in names if name in record}
