@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from html import escape
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,14 @@ from ..embedding.shot import Shot
 from ..monitor.summary import TrendPoint
 from ..registry.likeness import mean_of_known
 from ..signals import Array, Block
+from .outages import after_outages
 
 Figure = dict[str, Any]
 NOW = {"color": "#c2410c", "width": 1.8}
 NORMAL = {"color": "#475569", "width": 1.4, "dash": "dot"}
 PLAIN = {"color": "#1d4ed8", "width": 1.4}
 _POINTS = 1500
+_MARKER = 6
 _DASHES = ("solid", "dash", "dashdot", "longdash")
 
 
@@ -67,14 +70,17 @@ def trend(points: Sequence[TrendPoint], field: str = "score", dated: bool = True
     for number, sensor in enumerate(sorted({point.sensor for point in points})):
         own = [point for point in points if point.sensor == sensor]
         values = np.array([getattr(point, field) for point in own], float)
-        times = np.array([point.time for point in own]) * (1000 if dated else 1 / 3600)
+        times = np.array([point.time for point in own])
         if np.isfinite(values).any():
+            # Plotly breaks a line at a point that has no value.
+            breaks = np.array(after_outages(times.tolist(), len(points)), int)
+            times = np.insert(times, breaks, (times[breaks - 1] + times[breaks]) / 2)
+            times, values = times * (1000 if dated else 1 / 3600), np.insert(values, breaks, np.nan)
             line = _line(
                 escape(sensor), times, values, PLAIN | {"dash": _DASHES[number % len(_DASHES)]}
             )
-            lines.append(
-                line | {"x": times.tolist(), "mode": "lines+markers" if len(own) < 30 else "lines"}
-            )
+            marker = {"size": _marker_sizes(times, values), "opacity": 1, "line": {"width": 0}}
+            lines.append(line | {"x": times.tolist(), "mode": "lines+markers", "marker": marker})
     if not lines:
         return None
     titles = {
@@ -109,6 +115,16 @@ def sound(shots: Sequence[Shot]) -> bytes:
     file = io.BytesIO()
     wavfile.write(file, round(windows[0].rate * repeats), loud.astype(np.int16))
     return file.getvalue()
+
+
+def _marker_sizes(times: Array, values: Array) -> list[int]:
+    """Marks every point of a short trend, and of a long one each stretch too short to be seen."""
+    sizes = [_MARKER if len(times) < 30 else 0] * len(times)
+    for drawn, stretch in groupby(range(len(times)), lambda place: math.isfinite(values[place])):
+        places = list(stretch)
+        if drawn and np.ptp(times[places]) <= np.ptp(times) / 100:
+            sizes[places[0]] = _MARKER
+    return sizes
 
 
 def _at_first_place(shots: Sequence[Shot]) -> list[Shot]:
