@@ -22,10 +22,13 @@ from .app import make_app
 from .context import Context, Intake
 from .desk import Desk
 from .intake import KafkaIntake
+from .timeouts import TimedProtocol
 
 
 @dataclass(frozen=True)
 class Listening:
+    """Where the console listens, and under which names."""
+
     host: str = "127.0.0.1"
     port: int = 8470
     public_url: str = ""
@@ -37,6 +40,8 @@ class Listening:
 
 @dataclass
 class Console:
+    """A console that is running."""
+
     url: str
     context: Context
     stopped: threading.Event
@@ -62,6 +67,7 @@ def serving(registry: Registry, listening: Listening, signal: Policy | Kafka) ->
         context.desk.fleet.standings()
         config = uvicorn.Config(
             make_app(context),
+            http=TimedProtocol,
             log_level="warning",
             server_header=False,
             timeout_graceful_shutdown=5,
