@@ -42,7 +42,12 @@ def add_user(settings: Settings, name: str, role: Role = "operator") -> None:
 @with_settings(*STORE)
 def add_token(settings: Settings, name: str, role: Role = "ingest") -> None:
     """Make a token and print it. It cannot be shown again."""
-    print(_accounts(settings, create=True).add_token(name, role))
+    from ..console.accounts import NO_USER
+
+    accounts = _accounts(settings, create=True)
+    print(accounts.add_token(name, role))
+    if not accounts.has("user"):
+        print(NO_USER, file=sys.stderr)
 
 
 def _add_list_and_remove(commands: typer.Typer, kind: Literal["user", "token"]) -> None:

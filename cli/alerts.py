@@ -63,11 +63,11 @@ def label(
 
 @alerts.command()
 @with_settings(*STORE)
-def acknowledge(settings: Settings, alert: AlertId) -> None:
+def acknowledge(settings: Settings, alert: AlertId, note: Note = "") -> None:
     """Say that somebody is looking into it."""
     from . import wiring
 
-    done(wiring.registry(settings).acknowledge(alert, wiring.who()))
+    done(wiring.registry(settings).acknowledge(alert, wiring.who(), note))
 
 
 @app.command()

@@ -1,32 +1,33 @@
 """Who is asking."""
 
 import hmac
-import secrets
+import logging
 import socket
 import threading
-import time
-from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
 from ipaddress import ip_address
-from typing import TypeVar
 
 from fastapi import HTTPException
+from limits import RateLimitItemPerSecond
+from limits.storage import MemoryStorage
+from limits.strategies import FixedWindowRateLimiter
 
 from ..signals import JudderError
 from ..stream.address import is_loopback
-from .accounts import Account, Accounts
+from .accounts import NO_USER, Account, Accounts
+from .sessions import Sessions
 
-T = TypeVar("T")
 COOKIE = "judder_session"
-SESSION_SECONDS = 7 * 86_400
 FAILURES_AN_ADDRESS, FAILURES_A_NAME, FAILURE_SECONDS = 10, 30, 300
-_MOST_REMEMBERED = 50_000
+_BY_ADDRESS = RateLimitItemPerSecond(FAILURES_AN_ADDRESS, FAILURE_SECONDS, "address")
+_BY_NAME = RateLimitItemPerSecond(FAILURES_A_NAME, FAILURE_SECONDS, "name")
 _LOCAL = Account("local", "admin")
+log = logging.getLogger(__name__)
 
 
 class Access:
-    """With no users, and reachable from this machine alone, whoever asks is an admin."""
+    """With no user or token, and reachable from this machine alone, whoever asks is an admin."""
 
     def __init__(
         self,
@@ -41,14 +42,19 @@ class Access:
         self._exposed = self._on_network or not all(map(is_loopback, self._names))
         if self._on_network:
             self._names |= {host.lower(), socket.gethostname().lower()}
-        if self._exposed and not (accounts.has("user") or accounts.has("token")):
+        if self._exposed and not self._has_credentials():
             raise JudderError(
                 "serving beyond this machine needs credentials: see `judder users add --help`"
             )
-        self._lock = threading.Lock()
-        self._hashing = threading.Semaphore(2)  # each attempt takes 32 MB
-        self._sessions: OrderedDict[str, tuple[Account, float]] = OrderedDict()
-        self._failures: OrderedDict[str, list[float]] = OrderedDict()
+        if self._has_credentials() and not self.has_users():
+            log.warning(NO_USER)
+        self._sessions = Sessions(accounts)
+        self._failures = FixedWindowRateLimiter(MemoryStorage())
+        # One attempt at a time: each takes 32 MB, and parallel guesses must not outrun the count.
+        self._attempt = threading.Lock()
+
+    def has_users(self) -> bool:
+        return self._accounts.has("user")
 
     def serves(self, host: str) -> bool:
         """Any other name may be a stranger's, pointed here to get around the browser's checks."""
@@ -63,47 +69,26 @@ class Access:
             if path == "/metrics" and wanted and hmac.compare_digest(token.encode(), wanted):
                 return Account("prometheus", "viewer")
             return self._accounts.by_token(token)
-        account, expires = self._sessions.get(session, (None, 0))
-        # Compared afresh, so that a new password or role ends the session.
-        if (
-            account
-            and time.time() < expires
-            and self._accounts.find("user", account.name) == account
-        ):
+        if account := self._sessions.account(session):
             return account
-        return None if self._exposed or self._accounts.has("user") else _LOCAL
+        return None if self._exposed or self._has_credentials() else _LOCAL
 
     def log_in(self, name: str, password: str, address: str) -> str:
-        now = time.time()
-        limits = {f"address {address}": FAILURES_AN_ADDRESS, f"name {name}": FAILURES_A_NAME}
-        with self._lock:
-            recent = {
-                key: [t for t in self._failures.get(key, []) if t > now - FAILURE_SECONDS]
-                for key in limits
-            }
-            if any(len(recent[key]) >= limit for key, limit in limits.items()):
+        """Returns the session's cookie."""
+        limits = [(_BY_ADDRESS, address), (_BY_NAME, name)]
+        with self._attempt:
+            if not all(self._failures.test(*limit) for limit in limits):
                 wait = {"Retry-After": str(FAILURE_SECONDS)}
                 raise HTTPException(429, "too many failed attempts: wait five minutes", wait)
-            for key, times in recent.items():  # counted first, so that parallel guesses count too
-                _remember(self._failures, key, [*times, now])
-        with self._hashing:
             account = self._accounts.by_password(name, password)
-        if account is None:
-            raise HTTPException(401, "wrong name or password")
-        session = secrets.token_urlsafe(32)
-        with self._lock:
-            for key in limits:
-                self._failures[key] = [t for t in self._failures.get(key, []) if t != now]
-            _remember(self._sessions, session, (account, now + SESSION_SECONDS))
-        return session
+            if account is None:
+                for limit in limits:
+                    self._failures.hit(*limit)
+                raise HTTPException(401, "wrong name or password")
+        return self._sessions.start(account)
 
     def log_out(self, session: str) -> None:
-        with self._lock:
-            self._sessions.pop(session, None)
+        self._sessions.end(session)
 
-
-def _remember(memory: OrderedDict[str, T], key: str, value: T) -> None:
-    memory[key] = value
-    memory.move_to_end(key)
-    if len(memory) > _MOST_REMEMBERED:
-        memory.popitem(last=False)
+    def _has_credentials(self) -> bool:
+        return self.has_users() or self._accounts.has("token")

@@ -15,9 +15,15 @@ from ..signals.block import check_name
 Role = Literal["viewer", "operator", "ingest", "admin"]
 AccountKind = Literal["user", "token"]
 MIN_PASSWORD, MAX_PASSWORD = 10, 1000
+NO_USER = (
+    "There is no user, so nobody can log in to the pages; tokens still work. "
+    "To add one, run: judder users add NAME --role admin"
+)
 
 
 class Account(msgspec.Struct, frozen=True):
+    """A user or a token, with the hash of its secret."""
+
     name: str
     role: Role
     salt: bytes = b""
@@ -28,8 +34,10 @@ class Account(msgspec.Struct, frozen=True):
 
 
 class Accounts:
+    """The users and tokens in a store."""
+
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self.store = store
 
     def set_user(self, name: str, role: Role, password: str) -> None:
         check_name("user", name)
@@ -55,17 +63,17 @@ class Accounts:
         if account is None:
             raise NotFound(f"there is no {kind} named {name!r}")
         keys = [f"{kind}/{name}", _bearer_key(account.secret)]
-        self._store.commit(Writes(delete=keys, rank={(f"{kind}s", name): None}))
+        self.store.commit(Writes(delete=keys, rank={(f"{kind}s", name): None}))
 
     def every(self, kind: AccountKind) -> list[Account]:
         return [
             account
-            for name in sorted(self._store.page(f"{kind}s"))
+            for name in sorted(self.store.page(f"{kind}s"))
             if (account := self.find(kind, name))
         ]
 
     def has(self, kind: AccountKind) -> bool:
-        return self._store.count(f"{kind}s") > 0
+        return self.store.count(f"{kind}s") > 0
 
     def find(self, kind: AccountKind, name: str) -> Account | None:
         return self._read(f"{kind}/{name}")
@@ -80,13 +88,13 @@ class Accounts:
         return account if account and hmac.compare_digest(attempt, account.secret) else None
 
     def _read(self, key: str) -> Account | None:
-        (data,) = self._store.get([key])
+        (data,) = self.store.get([key])
         return decode(data, Account) if data else None
 
     def _save(self, kind: AccountKind, account: Account, writes: Writes) -> bool:
         writes.put[f"{kind}/{account.name}"] = encode(account)
         writes.rank[f"{kind}s", account.name] = 0
-        return self._store.commit(writes)
+        return self.store.commit(writes)
 
 
 def _stretched(password: str, salt: bytes) -> bytes:

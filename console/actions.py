@@ -4,32 +4,40 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from ..registry.log import MAX_NOTE
 from ..registry.records import MachineClass, Outcome
 from ..signals.block import digest
+from ..signals.spelling import plain_spaces
 from . import sheets
-from .access import COOKIE, SESSION_SECONDS
+from .access import COOKIE
 from .accounts import MAX_PASSWORD
 from .context import Admin, Operator, TheContext, TheDesk
+from .sessions import SESSION_SECONDS
 from .views import ChangeView
 
 router = APIRouter(prefix="/api/v1")
-Name = Annotated[str, Field(max_length=200)]
+Name = Annotated[str, Field(max_length=200), AfterValidator(plain_spaces)]
 Key = Annotated[str, Header(max_length=200, description="Send a retry with the same key.")]
 OPERATORS_UNDO = ("label", "acknowledge", "teach", "miss", "relearn")
 
 
 class Body(BaseModel):
+    """A request's JSON. An unknown field is refused."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 class Noted(Body):
+    """A note for the history."""
+
     note: Annotated[str, Field(max_length=MAX_NOTE)] = ""
 
 
 class Decision(Noted):
+    """What a person makes of an alert."""
+
     outcome: Outcome
     name: Name = Field("", description="The fault's name, new or existing.")
     force: bool = Field(
@@ -38,14 +46,20 @@ class Decision(Noted):
 
 
 class Label(Decision):
+    """A decision on one alert."""
+
     revision: int | None = Field(None, description="The one you saw. A later one is a conflict.")
 
 
 class GroupLabel(Decision):
+    """One decision on several alerts."""
+
     alerts: dict[str, int | None] = Field(description="Ids, each with the revision you saw.")
 
 
 class Settings(Body):
+    """The settings of a motor that are to change."""
+
     name: Name = ""
     area: Name = ""
     rpm: float | None = None
@@ -56,18 +70,26 @@ class Settings(Body):
 
 
 class Miss(Noted):
+    """A fault that raised no alert."""
+
     name: Name
 
 
 class Rename(Body):
+    """A fault's new name."""
+
     name: Name
 
 
 class Merge(Body):
+    """The fault that another is to join."""
+
     into: Name
 
 
 class Login(Body):
+    """A user's name and password."""
+
     name: Name
     password: Annotated[str, Field(min_length=1, max_length=MAX_PASSWORD)]
 
@@ -95,8 +117,10 @@ def label_alerts(
 
 
 @router.post("/alerts/{alert_id}/acknowledge")
-def acknowledge(desk: TheDesk, who: Operator, alert_id: str) -> ChangeView:
-    return ChangeView.of(desk.registry.acknowledge(alert_id, who.name))
+def acknowledge(
+    desk: TheDesk, who: Operator, alert_id: str, body: Noted | None = None
+) -> ChangeView:
+    return ChangeView.of(desk.registry.acknowledge(alert_id, who.name, body.note if body else ""))
 
 
 @router.patch("/motors/{motor:path}")

@@ -5,6 +5,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from starlette.requests import ClientDisconnect
 
 from ..registry import errors
 from ..signals import JudderError
@@ -12,6 +13,7 @@ from ..stream import DeliveryFailed
 from ..stream.embedded import Overloaded
 from ..stream.kafka import KafkaUnavailable
 from . import actions, intake, pages, reads
+from .accounts import NO_USER
 from .context import Context, needs
 from .figures import plotly_script
 from .guard import Guard
@@ -47,6 +49,7 @@ def make_app(context: Context) -> FastAPI:
     app.add_middleware(Guard, access=context.access)
     app.add_exception_handler(JudderError, _explain)
     app.add_exception_handler(RequestValidationError, _explain)
+    app.add_exception_handler(ClientDisconnect, _explain)  # an upload that was cut off is no crash
     for module in (reads, actions, intake, pages):
         app.include_router(module.router)
 
@@ -69,7 +72,8 @@ def make_app(context: Context) -> FastAPI:
 
     @app.get("/login", include_in_schema=False)
     def login() -> Response:
-        return HTMLResponse(templates.get_template("login.html").render())
+        notice = "" if context.access.has_users() else NO_USER
+        return HTMLResponse(templates.get_template("login.html").render(notice=notice))
 
     @app.get("/static/plotly.js", include_in_schema=False)
     def plotly() -> Response:

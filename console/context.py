@@ -19,6 +19,8 @@ Intake = Callable[[Sequence[Block]], Results | None]
 
 @dataclass
 class Context:
+    """The parts of one console that its routes share."""
+
     desk: Desk
     access: Access
     intake: Intake

@@ -25,6 +25,8 @@ _HEADERS = {
 
 
 class Guard:
+    """Checks a request's origin, size and credentials, and adds the security headers."""
+
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
 

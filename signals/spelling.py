@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from datetime import UTC, datetime
 
 import charset_normalizer
@@ -31,6 +32,15 @@ def heading(text: str) -> str:
     'sample_rate'
     """
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"[(\[].*?[)\]]", "", text).casefold()))
+
+
+def plain_spaces(text: str) -> str:
+    r"""No-break and other typographic spaces come along with pasted names, and look like spaces.
+
+    >>> plain_spaces("Kiln\u00a0fan")
+    'Kiln fan'
+    """
+    return "".join(" " if unicodedata.category(letter) == "Zs" else letter for letter in text)
 
 
 def parse_number(text: str, decimal_point: bool = False) -> float:

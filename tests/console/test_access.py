@@ -1,9 +1,14 @@
-import pytest
+import time
+from concurrent.futures import ThreadPoolExecutor
 
-from judder.console.access import FAILURES_AN_ADDRESS, Access
+import pytest
+from fastapi import HTTPException
+
+from judder.console.access import FAILURES_A_NAME, FAILURES_AN_ADDRESS, Access
 from judder.console.accounts import Accounts
 from judder.registry import open_store
 from judder.signals import JudderError
+from support import judder
 
 PASSWORD = "a long enough password"
 
@@ -114,3 +119,81 @@ def test_failed_logins_are_limited(web, accounts):
     for _ in range(FAILURES_AN_ADDRESS):
         web.post("session", 401, name="shift", password="guess")
     web.post("session", 429, name="shift", password=PASSWORD)
+
+
+@pytest.fixture
+def quick_hashing(monkeypatch):
+    monkeypatch.setattr(
+        "judder.console.accounts._stretched", lambda text, salt: text.encode() + salt
+    )
+
+
+def test_parallel_guesses_at_one_name_are_limited_and_good_logins_are_not(quick_hashing):
+    accounts = Accounts(open_store())
+    accounts.set_user("shift", "operator", PASSWORD)
+    access = Access(accounts)
+    for _ in range(FAILURES_A_NAME + 1):
+        access.log_in("shift", PASSWORD, "desk")
+
+    def guess(number):
+        with pytest.raises(HTTPException) as refusal:
+            access.log_in("shift", "guess", f"address {number}")
+        return refusal.value.status_code
+
+    with ThreadPoolExecutor(8) as pool:
+        statuses = list(pool.map(guess, range(FAILURES_A_NAME + 5)))
+    assert sorted(statuses) == [401] * FAILURES_A_NAME + [429] * 5
+
+
+def test_consoles_on_one_store_share_sessions_and_keep_no_cookie(store, quick_hashing):
+    Accounts(store).set_user("shift", "operator", PASSWORD)
+    first, second = Access(Accounts(store)), Access(Accounts(store))
+    cookie = first.log_in("shift", PASSWORD, "desk")
+    assert second.identify("", cookie, "/").name == "shift"
+    assert cookie not in repr(list(store.dump()))
+    second.log_out(cookie)
+    assert first.identify("", cookie, "/") is None
+    assert store.count("sessions") == 0
+
+
+def test_expired_sessions_end_and_are_removed(store, quick_hashing, monkeypatch):
+    Accounts(store).set_user("shift", "operator", PASSWORD)
+    access, now = Access(Accounts(store)), time.time()
+
+    def log_in(day):
+        monkeypatch.setattr(time, "time", lambda: now + day * 86_400)
+        return access.log_in("shift", PASSWORD, "desk")
+
+    old, _, recent = log_in(0), log_in(0), log_in(5)
+    monkeypatch.setattr(time, "time", lambda: now + 8 * 86_400)
+    assert access.identify("", old, "/") is None
+    log_in(8)
+    assert access.identify("", recent, "/")
+    kept = [key for part in store.dump() for key in part.put if key.startswith("session/")]
+    assert len(kept) == store.count("sessions") == 2
+
+
+def test_a_token_ends_open_access_on_loopback_and_the_login_page_says_what_to_do(web, accounts):
+    token = accounts.add_token("reader", "viewer")
+    assert web.client.get("/api/v1/motors").status_code == 401
+    assert web.client.get("/api/v1/motors", headers={"Authorization": f"Bearer {token}"}).is_success
+    assert "judder users add" in web.client.get("/", follow_redirects=True).text
+    accounts.set_user("boss", "admin", PASSWORD)
+    assert "judder users add" not in web.client.get("/login").text
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "127.0.0.1"])
+def test_a_console_where_nobody_can_log_in_says_so_at_the_start(host, caplog, quick_hashing):
+    accounts = Accounts(open_store())
+    accounts.add_token("gateway", "ingest")
+    Access(accounts, host)
+    assert "judder users add" in caplog.text
+    caplog.clear()
+    accounts.set_user("boss", "admin", PASSWORD)
+    Access(accounts, host)
+    assert not caplog.text
+
+
+def test_making_a_token_with_no_user_says_that_the_pages_are_now_closed(tmp_path):
+    done = judder("tokens", "add", "gateway", data_dir=tmp_path)
+    assert len(done.stdout.split()) == 1 and "judder users add" in done.stderr
