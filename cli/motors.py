@@ -84,3 +84,5 @@ def import_(
     print(f"{'Would change' if dry_run else 'Changed'} {len(found.changes)} motors.")
     if found.unknown_motors:
         print(f"{len(found.unknown_motors)} of those listed have sent no signal yet.")
+    for warning in found.warnings:
+        print(warning)

@@ -7,28 +7,37 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from difflib import SequenceMatcher
 from typing import Any, get_args
 
 from ..registry.records import MachineClass
 from ..registry.settings import changed
 from ..signals import JudderError
 from ..signals.sheet import Row, parse_sheet
-from ..signals.spelling import heading
+from ..signals.spelling import heading, plain_spaces
 from ..signals.units import parse_unit
 from .desk import Desk
+from .motor_ids import MotorIds
 
 SETTINGS = ("name", "area", "rpm", "unit", "machine_class", "retired")
 _ALERT_COLUMNS = "alert,opened,motor,name,area,place,kind,named,status,outcome,label,who,score,why"
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
+_TOTAL = re.compile(
+    r"((.* )?(sub-?)?totals?|sum|average|mean|count|summe|gesamt|totaal|totale) ?(:.*|\(.*\))?",
+    re.I,
+)
 _YES_NO = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 _PAGE = 2000
 
 
 @dataclass
 class SettingsImport:
+    """What an import changed, or on a dry run would change."""
+
     changes: dict[str, dict[str, Any]]
     unknown_motors: list[str]  # not heard from yet, or misspelled
     change: int | None  # in the history; None for a dry run, or if nothing differed
+    warnings: list[str]  # whatever was left out, or not taken as written
 
 
 def export_settings(desk: Desk) -> str:
@@ -44,12 +53,25 @@ def import_settings(desk: Desk, data: bytes, who: str, dry_run: bool) -> Setting
     """All rows or none. A column that is left out stays as it is, and an empty cell clears."""
     knowledge = desk.registry.log.follow()
     changes: dict[str, dict[str, Any]] = {}
-    seen = set()
-    for row in parse_sheet(data, "the settings", "motor"):
-        motor, fields = _unguarded(row.text("motor")), _fields(row)
+    known = {standing.summary.motor for standing in desk.fleet.standings()}
+    rows = parse_sheet(data, "the settings", "motor")
+    ids = MotorIds(known, {_name(row, "motor") for row in rows})
+    warnings, seen = _check_columns(rows), set()
+    for row in rows:
+        cell = _name(row, "motor")
+        if cell not in known and _is_total(row):
+            warnings.append(f"Line {row.line} is left out, as a total and not a motor.")
+            continue
+        with row.blamed("motor"):
+            motor = ids.meant_by(cell)
+        if motor != cell:
+            warnings.append(f"Line {row.line}: {cell!r} is taken for the motor {motor!r}.")
+        fields = _fields(row)
         with row.blamed():
             if motor in seen:
-                raise JudderError(f"motor {motor!r} is listed twice")
+                raise JudderError(
+                    f"motor {motor!r} is listed twice, or a spreadsheet has made two ids the same"
+                )
             seen.add(motor)
             old = knowledge.settings(motor)
             new = changed(old, fields)
@@ -57,9 +79,8 @@ def import_settings(desk: Desk, data: bytes, who: str, dry_run: bool) -> Setting
             key: getattr(new, key) for key in fields if getattr(new, key) != getattr(old, key)
         }:
             changes[motor] = differing
-    unknown = sorted(seen - {standing.summary.motor for standing in desk.fleet.standings()})
     entry = desk.registry.configure(changes, who) if changes and not dry_run else None
-    return SettingsImport(changes, unknown, entry.version if entry else None)
+    return SettingsImport(changes, sorted(seen - known), entry.version if entry else None, warnings)
 
 
 def export_alerts(desk: Desk) -> Iterator[str]:
@@ -92,17 +113,50 @@ def export_alerts(desk: Desk) -> Iterator[str]:
         seen = {alert.id for alert in page.items}
 
 
+def _check_columns(rows: Sequence[Row]) -> list[str]:
+    """Refuses a misspelled column, and returns a warning of any others that are not settings."""
+    if not rows:
+        return ["The sheet lists no motors."]
+    headings = rows[0].headings
+    absent = [setting for setting in SETTINGS if setting not in headings]
+    others = [column for column in headings if column not in ("motor", *SETTINGS)]
+    for column, setting in itertools.product(others, absent):
+        alike = SequenceMatcher(None, column, setting).ratio() >= 0.75
+        if alike or sorted(column) == sorted(setting):
+            raise JudderError(
+                f"the column {headings[column]!r} is not a setting: "
+                f"name it {setting!r} if it is that, or else remove it"
+            )
+    if len(absent) == len(SETTINGS):
+        raise JudderError(f"the settings have none of the columns {', '.join(SETTINGS)}")
+    # A spreadsheet pads rows with columns that have neither a heading nor a cell.
+    ignored = [
+        repr(headings[column])
+        for column in others
+        if not column.startswith("column ") or any(row.text(column) for row in rows)
+    ]
+    warning = f"Columns left out: {', '.join(ignored)}. The settings are {', '.join(SETTINGS)}."
+    return [warning] if ignored else []
+
+
+def _is_total(row: Row) -> bool:
+    caption = row.text("motor") or next(filter(None, row.cells.values()))
+    return _TOTAL.fullmatch(plain_spaces(caption)) is not None
+
+
+def _name(row: Row, column: str) -> str:
+    return _unguarded(plain_spaces(row.text(column)))
+
+
 def _fields(row: Row) -> dict[str, Any]:
     fields = {
-        "name": _unguarded(row.text("name")),
-        "area": _unguarded(row.text("area")),
+        "name": _name(row, "name"),
+        "area": _name(row, "area"),
         "rpm": row.quantity("rpm"),
         "unit": row.parsed("unit", parse_unit) or "",
         "machine_class": row.parsed("machine_class", _machine_class) or "",
         "retired": row.parsed("retired", _yes_or_no) or False,
     }
-    if not row.cells.keys() & fields.keys():
-        raise JudderError(f"the settings have none of the columns {', '.join(SETTINGS)}")
     return {key: value for key, value in fields.items() if key in row.cells}
 
 

@@ -20,11 +20,14 @@ _TITLE_LINES = 30
 
 @dataclass
 class Row:
+    """One row's cells by column, and where it is in its sheet."""
+
     source: str
     number: int  # counts data rows from 1
     line: int  # as the spreadsheet numbers it
     cells: dict[str, str]
     delimiter: str
+    headings: dict[str, str]  # each column's, as the sheet spells it
 
     def text(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -93,9 +96,12 @@ def _find_header(text: str, key_column: str) -> tuple[int, str] | None:
 def _rows(text: str, source: str, skip: int, delimiter: str) -> Iterator[Row]:
     lines = islice(io.StringIO(text, newline=None), skip, None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    header = [heading(cell) for cell in next(reader)]
+    written = [cell.strip() for cell in next(reader)]
+    header = [heading(cell) for cell in written]
     if twice := {name for name in header if name and header.count(name) > 1}:
         raise JudderError(f"it has two columns named {min(twice)!r}")
+    columns = [name or f"column {place}" for place, name in enumerate(header, 1)]
+    headings = {column: text or column for column, text in zip(columns, written, strict=True)}
     number = 0
     for raw in reader:
         cells, line = [cell.strip() for cell in raw], skip + reader.line_num
@@ -109,6 +115,7 @@ def _rows(text: str, source: str, skip: int, delimiter: str) -> Iterator[Row]:
                 source,
                 number,
                 line,
-                dict(zip_longest(header, cells[: len(header)], fillvalue="")),
+                dict(zip_longest(columns, cells[: len(header)], fillvalue="")),
                 delimiter,
+                headings,
             )
