@@ -1,15 +1,17 @@
 // Forms act through the API. See live.js for how pages keep up to date.
+//
+// On a form:   data-action   the method and the URL; PATCH sends only the fields that were edited
+//              data-confirm  a question to ask first
+//              data-then     where to go afterwards
+// On a button: data-send     JSON to send over the form's fields
+//              data-needs    a field that must be filled, and in which Enter presses this button
+//              data-only     the one field to send
+//              data-each     URLs to send to, in place of the form's
+import { FIELDS, editedIn, servedValue, subjectOf, valuesOf } from "./fields.js";
 import { refresh, start } from "./live.js";
+import { say } from "./messages.js";
 
-const toast = document.getElementById("toast");
-
-function say(text, { problem = false, buttons = {} } = {}) {
-  toast.className = problem ? "problem" : "";
-  toast.replaceChildren(text[0].toUpperCase() + text.slice(1));
-  for (const [label, act] of Object.entries({ ...buttons, Close: () => toast.replaceChildren() })) {
-    toast.append(Object.assign(document.createElement("button"), { textContent: label, onclick: act }));
-  }
-}
+const seen = new WeakMap(); // what each form was about when the person began on it
 
 async function call(method, url, body, type = "application/json") {
   try {
@@ -20,19 +22,30 @@ async function call(method, url, body, type = "application/json") {
   }
 }
 
-async function decide(method, url, fields, form) {
-  const answer = await call(method, url, JSON.stringify(fields));
-  if (!answer.ok) {
-    const force = () => decide(method, url, { ...fields, force: true }, form);
-    say(answer.detail, { problem: true, buttons: answer.can_force ? { "I am sure": force } : {} });
-  } else if (form?.dataset.then) {
-    return location.assign(destination(form.dataset.then));
-  } else {
-    const undo = () => decide("POST", `/api/v1/history/${answer.version}/undo`, {});
-    say(answer.summary, { buttons: answer.undoes ? {} : { Undo: undo } });
-    form?.reset();
+async function decide(method, urls, values, form) {
+  const done = [];
+  for (const url of urls) {
+    const answer = await call(method, url, JSON.stringify(values));
+    if (!answer.ok) {
+      const force = () => decide(method, urls.slice(done.length), { ...values, force: true }, form);
+      say(answer.detail, { problem: true, buttons: answer.can_force ? { "I am sure": force } : {} });
+      return refresh();
+    }
+    done.push(answer);
   }
-  await refresh({ force: answer.ok && form });
+  if (form?.dataset.then) return location.assign(destination(form.dataset.then));
+  if (form) clearSent(form, values);
+  const undo = () => decide("POST", done.map(({ version }) => `/api/v1/history/${version}/undo`).reverse(), {});
+  const undoable = done.every((answer) => !answer.undoes && answer.can_undo !== false);
+  say(done[0].summary + (done.length > 1 ? `, and ${done.length - 1} more` : ""), { buttons: undoable ? { Undo: undo } : {} });
+  return refresh();
+}
+
+// Text that was not part of the decision stays.
+function clearSent(form, values) {
+  for (const field of form.querySelectorAll(FIELDS)) {
+    if (valuesOf([field])[field.name] === values[field.name]) field.value = servedValue(field);
+  }
 }
 
 function destination(then) {
@@ -41,15 +54,19 @@ function destination(then) {
   return url.origin === location.origin ? url : "/";
 }
 
-function fieldsOf(form) {
-  const fields = {};
-  for (const { name, type, value, dataset } of form.querySelectorAll("input[name], select[name]")) {
-    if (dataset.key) (fields[name] ??= {})[dataset.key] = Number(value);
-    else if (type === "number") fields[name] = value === "" ? null : Number(value);
-    else if (type === "datetime-local") fields[name] = new Date(value) / 1000;
-    else fields[name] = value;
+async function act(form, { send = "{}", needs, only, each }) {
+  if (needs && !form.elements[needs].value.trim()) return form.elements[needs].focus();
+  const subject = seen.get(form) ?? subjectOf(form);
+  seen.set(form, subjectOf(form));
+  if (subject !== subjectOf(form)) {
+    return say("This card has changed since you began on it, so nothing was sent. Look at it, then try again.", { problem: true });
   }
-  return fields;
+  const [method, url] = form.dataset.action.split(" ");
+  const fields = method === "PATCH" ? editedIn(form) : [...form.querySelectorAll("input[name], select[name]")];
+  const values = { ...valuesOf(fields.filter(({ name }) => !only || name === only)), ...JSON.parse(send) };
+  if (method === "PATCH" && !Object.keys(values).length) return say("Nothing was changed");
+  if (form.dataset.confirm && !confirm(form.dataset.confirm)) return;
+  await decide(method, each?.trim().split(" ") ?? [url], values, form);
 }
 
 async function importSettings(form, dryRun) {
@@ -59,6 +76,7 @@ async function importSettings(form, dryRun) {
   if (answer.ok) {
     const changes = Object.entries(answer.changes);
     lines[0] = `${dryRun === "true" ? "Would change" : "Changed"} ${changes.length} motors.`;
+    for (const warning of answer.warnings) lines.push(`! ${warning}`);
     if (answer.unknown_motors.length) lines.push(`Not heard from yet: ${answer.unknown_motors.slice(0, 50).join(", ")}`);
     for (const [motor, fields] of changes.slice(0, 200)) {
       lines.push(`${motor}: ${Object.entries(fields).map(([key, value]) => `${key} → ${value ?? ""}`).join(", ")}`);
@@ -72,16 +90,27 @@ document.addEventListener("submit", async (event) => {
   if (form.role === "search") return;
   event.preventDefault();
   if (form.ariaBusy) return;
-  const { send = "{}", needs } = event.submitter?.dataset ?? {};
-  if (needs && !form.elements[needs].value.trim()) return form.elements[needs].focus();
   form.ariaBusy = "true";
-  if (form.dataset.action) await decide(...form.dataset.action.split(" "), { ...fieldsOf(form), ...JSON.parse(send) }, form);
-  else await importSettings(form, event.submitter.value);
-  form.ariaBusy = null;
+  try {
+    await (form.dataset.action ? act(form, event.submitter?.dataset ?? {}) : importSettings(form, event.submitter.value));
+  } finally {
+    form.ariaBusy = null;
+  }
 });
 
-document.addEventListener("click", async ({ target }) => {
-  for (const url of target.dataset?.each?.trim().split(" ") ?? []) await decide("POST", url, {}, target.form);
+for (const type of ["focusin", "pointerdown"]) {
+  document.addEventListener(type, ({ target }) => {
+    const form = target.closest("form");
+    if (form && !(seen.has(form) && editedIn(form).length)) seen.set(form, subjectOf(form));
+  });
+}
+
+// A browser takes Enter in any field for the form's first button, which may be one of many decisions.
+document.addEventListener("keydown", (event) => {
+  const field = event.target;
+  if (event.key !== "Enter" || field.type !== "text") return;
+  const [first, ...others] = field.form?.querySelectorAll("button") ?? [];
+  if (others.length && first.dataset.needs !== field.name) event.preventDefault();
 });
 
 document.addEventListener("input", ({ target }) => {

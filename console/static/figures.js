@@ -1,4 +1,6 @@
 // Figures are fetched and drawn as they come into view.
+import { guardClicks } from "./clicks.js";
+
 const REFRESH_MS = 20_000;
 let plotly;
 
@@ -14,14 +16,17 @@ async function draw(holder) {
   const [response] = await Promise.all([fetch(holder.dataset.figures), loadPlotly()]);
   const all = await response.json();
   const figures = holder.dataset.order.split(" ").map((name) => all[name]).filter(Boolean);
-  holder.style.display = figures.length ? "" : "none";
-  while (holder.children.length < figures.length) holder.append(document.createElement("div"));
+  guardClicks(() => {
+    holder.style.display = figures.length ? "" : "none";
+    while (holder.children.length < figures.length) holder.append(document.createElement("div"));
+  });
   figures.forEach(({ data, layout }, place) => {
     if (layout.xaxis.type === "date") for (const line of data) line.x = line.x.map((ms) => new Date(ms));
     Plotly.react(holder.children[place], data, { ...layout, uirevision: 1 }, { responsive: true, displayModeBar: false });
   });
 }
 
+const watched = new WeakSet();
 const watcher = new IntersectionObserver((entries) => {
   for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
     watcher.unobserve(target);
@@ -30,5 +35,8 @@ const watcher = new IntersectionObserver((entries) => {
 });
 
 export function drawFigures(root) {
-  root.querySelectorAll("[data-figures]").forEach((holder) => watcher.observe(holder));
+  for (const holder of root.querySelectorAll("[data-figures]")) {
+    if (!watched.has(holder)) watcher.observe(holder);
+    watched.add(holder);
+  }
 }

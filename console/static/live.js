@@ -1,75 +1,68 @@
-// A page fetches itself again, and swaps the parts marked data-live that have changed.
+// A page fetches itself again, and updates the parts marked data-live.
+import { guardClicks } from "./clicks.js";
+import { editedIn } from "./fields.js";
 import { drawFigures } from "./figures.js";
+import { keep } from "./messages.js";
+import { patch, remember } from "./patch.js";
 
 const EVERY_MS = 2000;
-const served = new WeakMap(); // each live part's markup as the server sent it
+const TIME = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" });
+const liveParts = () => document.querySelectorAll("[data-live]:not([data-live] *)");
 let latest = 0;
 
-function adopt(root) {
-  for (const part of [root, ...root.querySelectorAll("[data-live]")]) served.set(part, part.outerHTML);
-  for (const time of root.querySelectorAll("time")) {
-    time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+function decorate() {
+  for (const time of document.querySelectorAll("time")) {
+    const text = TIME.format(new Date(time.dateTime));
+    if (time.textContent !== text) time.textContent = text;
   }
-  drawFigures(root);
+  drawFigures(document);
 }
 
-// Nothing is taken from under a person who is typing or listening.
-function inUse(part) {
-  const typed = (field) => field.value !== field.defaultValue || field === document.activeElement;
-  const chosen = (option) => option.selected !== option.defaultSelected;
-  return (
-    [...part.querySelectorAll("input:not([type=hidden])")].some(typed) ||
-    [...part.querySelectorAll("select option")].some(chosen) ||
-    [...part.querySelectorAll("audio")].some((audio) => !audio.paused)
-  );
+function titleOf(element) {
+  const heading = element.closest(".card")?.querySelector("h2")?.cloneNode(true);
+  heading?.querySelector(".badge")?.remove();
+  return heading ? `“${heading.textContent.trim().replace(/\s+/g, " ")}”` : "A part of this page";
 }
 
-function swap(part, fresh) {
-  const controls = (root) => [...root.querySelectorAll("a, button, input, summary")];
-  const focused = controls(part).indexOf(document.activeElement);
-  const open = [...part.querySelectorAll("details")].map((details) => details.open);
-  part.replaceWith(fresh);
-  adopt(fresh);
-  fresh.querySelectorAll("details").forEach((details, place) => (details.open = open[place] ?? false));
-  // Focus stays only on the very same control, so that Enter cannot do something else.
-  const successor = controls(fresh)[focused];
-  if (successor?.outerHTML === controls(part)[focused]?.outerHTML && !successor?.form) successor?.focus({ preventScroll: true });
-}
-
-function merge(page, force) {
-  const free = (part) => (force && part.contains(force)) || !inUse(part);
-  for (const part of document.querySelectorAll("[data-live]")) {
+function merge(page) {
+  const focused = document.activeElement;
+  const playing = [...document.querySelectorAll("main audio")].filter((audio) => !audio.paused);
+  const inUse = [...editedIn(document), ...playing].map((element) => [element, titleOf(element)]);
+  for (const part of liveParts()) {
     const fresh = page.getElementById(part.id);
-    if (!fresh) free(part) && part.remove();
-    else if (fresh.outerHTML !== served.get(part) && free(part)) swap(part, fresh.cloneNode(true));
+    if (fresh) patch(part, fresh);
+    else part.remove();
   }
-  // New cards go below the others, so that no button moves under a finger.
-  for (const fresh of page.querySelectorAll("[data-live-list] > *")) {
-    if (document.getElementById(fresh.id)) continue;
-    const added = fresh.cloneNode(true);
-    document.getElementById(fresh.parentElement.id).lastElementChild.before(added);
-    adopt(added);
+  const gone = inUse.filter(([element]) => !element.isConnected);
+  for (const title of new Set(gone.map(([, title]) => title))) {
+    keep(title, gone.filter(([, own]) => own === title).map(([element]) => element));
   }
+  if (focused !== document.activeElement) focused?.focus({ preventScroll: true }); // moving it drops the focus
+  decorate();
 }
 
-export async function refresh({ force = null } = {}) {
+export async function refresh() {
   const turn = ++latest;
-  let reached = false;
+  let response, page;
   try {
-    const response = await fetch(location.href, { signal: AbortSignal.timeout(10_000) });
-    if (response.redirected) return location.reload();
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    reached = response.ok;
-    if (reached && turn === latest) merge(page, force);
+    response = await fetch(location.href, { signal: AbortSignal.timeout(10_000) });
+    if (response.ok) page = new DOMParser().parseFromString(await response.text(), "text/html");
   } catch {
     // The banner below says so.
   }
-  document.getElementById("offline").hidden = reached;
+  const loggedOut = Boolean(response?.redirected);
+  if (loggedOut && !editedIn(document).length && !document.querySelector("#unsent > *")) return location.reload();
+  guardClicks(() => {
+    document.getElementById("offline").hidden = Boolean(page);
+    document.getElementById("logged-out").hidden = !loggedOut;
+    if (page && !loggedOut && turn === latest) merge(page);
+  });
 }
 
 export async function start() {
-  adopt(document.body);
-  while (document.querySelector("[data-live]")) {
+  liveParts().forEach((part) => remember(part));
+  decorate();
+  while (liveParts().length) {
     await new Promise((wake) => setTimeout(wake, EVERY_MS));
     if (!document.hidden) await refresh();
   }

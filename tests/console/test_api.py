@@ -5,8 +5,10 @@ import time
 import pytest
 import soundfile
 
+from judder.registry import Registry
 from judder.signals import SimulatedMotor
 from judder.stream import wire
+from support import Plant, judder
 
 
 def test_the_loop_over_http(web):
@@ -111,6 +113,7 @@ def test_settings_go_through_a_spreadsheet_and_formulas_stay_text(web):
         "changes": wanted,
         "unknown_motors": ["new"],
         "change": None,
+        "warnings": [],
     }
     assert "row 2 (line 4), column rpm" in upload(edited.replace("990", "slow"))["detail"]
     assert web.get("motors")["total"] == 1
@@ -132,3 +135,28 @@ def test_bad_signal_is_refused_with_the_cause(web, body, status, cause):
     response = web.client.post("/api/v1/signal", content=body)
     assert response.status_code == status and cause in response.json()["detail"]
     assert web.get("motors")["total"] == 0
+
+
+def test_acknowledging_takes_a_note_or_no_body_at_all(web):
+    path = f"alerts/{web.alert('a', 'unbalance')}/acknowledge"
+    assert web.client.post(f"/api/v1/{path}").json()["note"] == ""
+    assert web.post(path, note="fitter called")["note"] == "fitter called"
+
+
+def test_the_command_acknowledges_with_a_note(tmp_path):
+    alert = Plant(tmp_path).commission("a").alert("a", "unbalance")
+    judder("alerts", "acknowledge", alert.id, "--note", "fitter called", data_dir=tmp_path)
+    assert Registry(tmp_path).log.history(0, 1)[0].note == "fitter called"
+
+
+@pytest.mark.parametrize("query", ["offset=200", "card=20", "offset=1&card=1"])
+def test_an_empty_later_page_of_the_inbox_gives_no_all_clear(web, query):
+    assert "Nothing awaits a label" in web.client.get(f"/inbox?{query}").text
+    web.alert("a", "unbalance")
+    text = web.client.get(f"/inbox?{query}").text
+    assert "Nothing awaits a label" not in text and "1 alert awaits a label" in text
+
+
+def test_a_no_break_space_in_a_typed_name_is_a_space(web):
+    web.post("motors/a", method="PATCH", name="Kiln\u00a0fan")
+    assert web.get("motors/a")["name"] == "Kiln fan"
