@@ -83,6 +83,7 @@ def import_(
     print_table([{"motor": motor, "changes": changes} for motor, changes in found.changes.items()])
     print(f"{'Would change' if dry_run else 'Changed'} {len(found.changes)} motors.")
     if found.unknown_motors:
-        print(f"{len(found.unknown_motors)} of those listed have sent no signal yet.")
+        some = ", ".join(found.unknown_motors[:50])
+        print(f"{len(found.unknown_motors)} of those listed have sent no signal yet: {some}")
     for warning in found.warnings:
         print(warning)

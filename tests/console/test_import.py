@@ -91,4 +91,4 @@ def test_a_no_break_space_is_a_space():
 def test_the_command_prints_the_warnings(tmp_path):
     (tmp_path / "motors.csv").write_text("motor,area,Owner\na,Kiln,Ng\n")
     done = judder("motors", "import", tmp_path / "motors.csv", "--dry-run", data_dir=tmp_path)
-    assert "'Owner'" in done.stdout
+    assert "'Owner'" in done.stdout and "no signal yet: a" in done.stdout
