@@ -42,6 +42,13 @@ def page(browser):
     assert not problems
 
 
+def settle(page):
+    """Waits for what would move a button: decisions under way, and the figures in view."""
+    page.wait_for_function("""() => !document.querySelector("form[aria-busy]") &&
+      [...document.querySelectorAll("[data-figures]:empty")].every(
+        (holder) => holder.style.display || holder.getBoundingClientRect().top > innerHeight)""")
+
+
 def picture(page, name):
     if folder := os.environ.get("JUDDER_TEST_SCREENSHOTS"):
         page.screenshot(path=f"{folder}/{name}.png", full_page=True)
@@ -95,6 +102,7 @@ def test_every_page_works_on_a_tablet_and_shows_users_text_as_text(page, console
         picture(page, name)
 
     def press(button, outcome):
+        settle(page)
         page.get_by_role("button", name=button).first.click()
         expect(page.locator("#toast")).to_contain_text(outcome)
 
@@ -201,6 +209,7 @@ def test_a_repair_on_a_grouped_card_is_for_one_motor(page, console, web):
     expect(page.locator(".js-plotly-plot")).to_have_count(4)
     picture(page, "group")
     for motor, outcome in (("pump-1", "Repaired"), ("pump-3", "Sensor replaced")):
+        settle(page)
         page.get_by_role("group", name=motor).get_by_role("button", name=outcome).click()
         expect(page.locator("#toast")).to_contain_text(f"the alert on {motor}")
     assert [alert["id"] for alert in web.get("alerts", inbox=True)["items"]] == [alerts["pump-2"]]
@@ -242,6 +251,7 @@ def test_a_double_click_on_the_toast_undoes_once_and_focus_never_passes_to_anoth
 ):
     web.post("motors/a", method="PATCH", area="Kiln")
     page.goto(f"{console.url}/motor?id=a")
+    settle(page)
     sent = posts(page)
     page.get_by_role("button", name="Retire").click()
     page.locator("#toast").get_by_role("button", name="Undo").dblclick()
@@ -319,6 +329,7 @@ def test_typed_text_outlasts_the_session(page, console, web, registry):
 def test_the_motor_form_sends_what_was_changed_and_follows_the_rest(page, console, web):
     web.post("motors/a", method="PATCH", rpm=1480.123456)
     page.goto(f"{console.url}/motor?id=a")
+    settle(page)
     sent = posts(page)
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#toast")).to_contain_text("Nothing was changed")
