@@ -267,4 +267,4 @@ def _status_for(alert):
 
 
 TestPlant = Plant.TestCase
-TestPlant.settings = settings(max_examples=30, stateful_step_count=30, phases=[Phase.generate])
+TestPlant.settings = settings(max_examples=120, stateful_step_count=30, phases=[Phase.generate])
