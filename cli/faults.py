@@ -7,7 +7,7 @@ from .options import AsJson, with_settings
 from .output import done, print_json, print_table
 from .settings import MODEL, STORE, Settings
 
-faults = group("faults", "List, rename, merge, export and import faults.")
+faults = group("faults", "List, rename, merge, delete, export and import faults.")
 
 
 @faults.command("list")
@@ -47,6 +47,15 @@ def merge(settings: Settings, name: str, into: str) -> None:
     from . import wiring
 
     done(wiring.registry(settings).merge(name, into, wiring.who()))
+
+
+@faults.command()
+@with_settings(*STORE)
+def delete(settings: Settings, name: str) -> None:
+    """Have the fleet forget a fault. Past labels keep its name."""
+    from . import wiring
+
+    done(wiring.registry(settings).delete_fault(name, wiring.who()))
 
 
 @faults.command()

@@ -57,6 +57,32 @@ def relearn(settings: Settings, motor: str, note: Note = "") -> None:
 
 @motors.command()
 @with_settings(*STORE)
+def delete(
+    settings: Settings,
+    motor: Annotated[str, typer.Argument(help="Its id, or a pattern such as 'pump-7-*'.")],
+    sensor: Annotated[str | None, typer.Option(help="Only this sensor of it.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Delete motors, with their settings, baselines, trends and alerts. It cannot be undone."""
+    from ..monitor.state.deletion import delete_motors, delete_sensor
+    from . import wiring
+
+    desk = wiring.desk(settings)
+    ids = desk.motor_ids(motor)
+    what = ", ".join(ids[:5]) + f" and {len(ids) - 5} more" * (len(ids) > 5)
+    if not yes:
+        part = "" if sensor is None else f"sensor {sensor!r} of "
+        typer.confirm(f"Delete {part}{what} for good?", abort=True)
+    if sensor is None:
+        entries = delete_motors(desk.registry, ids, wiring.who())
+    else:
+        entries = [delete_sensor(desk.registry, one, sensor, wiring.who()) for one in ids]
+    for entry in entries:
+        done(entry)
+
+
+@motors.command()
+@with_settings(*STORE)
 def export(settings: Settings) -> None:
     """Print every motor's settings as CSV."""
     from ..console.sheets import export_settings

@@ -1,4 +1,4 @@
-"""The API's decisions. Each answers with its entry in the history, which can be undone."""
+"""The API's decisions. Each answers with its entry in the history."""
 
 from typing import Annotated
 
@@ -6,6 +6,7 @@ from fastapi import APIRouter, Header, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from ..monitor.state.deletion import delete_motors, delete_sensor
 from ..registry.log import MAX_NOTE
 from ..registry.records import MachineClass, Outcome
 from ..signals.block import digest
@@ -133,6 +134,14 @@ def configure_motor(desk: TheDesk, who: Operator, motor: str, body: Settings) ->
     )
 
 
+@router.delete("/motors/{motor:path}")
+def delete_motor(desk: TheDesk, who: Admin, motor: str, sensor: str | None = None) -> ChangeView:
+    """The motor and all that is stored of it, or one `sensor` of it. It cannot be undone."""
+    if sensor is not None:
+        return ChangeView.of(delete_sensor(desk.registry, motor, sensor, who.name))
+    return ChangeView.of(delete_motors(desk.registry, [motor], who.name)[0])
+
+
 @router.post("/motors/{motor:path}/relearn")
 def relearn(desk: TheDesk, who: Operator, motor: str, body: Noted) -> ChangeView:
     return ChangeView.of(desk.registry.relearn(desk.motor(motor).id, who.name, body.note))
@@ -168,6 +177,12 @@ def merge_fault(desk: TheDesk, who: Admin, name: str, body: Merge) -> ChangeView
 @router.delete("/faults/{name:path}/shots/{shot_id}")
 def remove_shot(desk: TheDesk, who: Admin, name: str, shot_id: str) -> ChangeView:
     return ChangeView.of(desk.registry.remove_shot(name, shot_id, who.name))
+
+
+@router.delete("/faults/{name:path}")
+def delete_fault(desk: TheDesk, who: Admin, name: str) -> ChangeView:
+    """The fleet forgets it. Past labels keep its name."""
+    return ChangeView.of(desk.registry.delete_fault(name, who.name))
 
 
 @router.post("/history/{version}/undo")

@@ -1,6 +1,7 @@
 """The questions that people ask of a running system."""
 
 import time
+from fnmatch import fnmatchcase
 
 from ..monitor.state.summary import Summary, read_summaries
 from ..registry import MotorSettings, Registry
@@ -38,6 +39,14 @@ class Desk:
         if not summaries and motor not in knowledge.table(MotorSettings):
             raise NotFound(f"there is no motor {motor!r}")
         return MotorView.of(summaries[0] if summaries else Summary(motor), knowledge, time.time())
+
+    def motor_ids(self, pattern: str) -> list[str]:
+        """The motor with that very id, or else those that match it as a shell's pattern."""
+        every = sorted(row.summary.motor for row in self.fleet.rows())
+        found = [pattern] if pattern in every else [m for m in every if fnmatchcase(m, pattern)]
+        if not found:
+            raise NotFound(f"there is no motor {pattern!r}")
+        return found
 
     def alerts(
         self, motor: str = "", inbox: bool = False, offset: int = 0, limit: int = 50

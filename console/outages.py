@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_low
 
-from ..monitor.summary import TRENDS
+from ..monitor.state.trends import TRENDS
 
 _MISSED = 2.5  # usual steps: one report may be late or lost, but not two
 _NEIGHBOURS, _RECURRING = 12, 3

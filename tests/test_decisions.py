@@ -187,7 +187,7 @@ class Plant(RuleBasedStateMachine):
     @rule(motor=motors)
     def delete(self, motor):
         with suppress(NotFound):
-            list(delete_motors(self.registry, [motor]))
+            delete_motors(self.registry, [motor])
             self.decided, self.last = [], []
         assert motor not in [m.id for m in self.desk.motors().items]
         assert motor not in [alert.motor for alert in self.stored().values()]

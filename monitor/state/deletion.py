@@ -3,7 +3,7 @@
 Every checkpoint expects the version of the last deletion, so no worker can write one back.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
@@ -23,14 +23,16 @@ from .trends import TrendPoint, trend_keys
 MOTORS_AN_ENTRY = 500
 
 
-def delete_motors(registry: Registry, motors: Collection[str], who: str = "") -> Iterator[Entry]:
+def delete_motors(registry: Registry, motors: Collection[str], who: str = "") -> list[Entry]:
     """With their settings, baselines, trends and alerts. One that sends again starts afresh."""
     names, settings = list(dict.fromkeys(motors)), registry.log.follow().table(MotorSettings)
     heard = {summary.motor for summary in read_summaries(registry.store, names)}
     if unknown := [name for name in names if name not in heard and name not in settings]:
         raise NotFound(f"there is no motor {unknown[0]!r}")
-    for first in range(0, len(names), MOTORS_AN_ENTRY):
-        yield _delete_motors(registry, set(names[first : first + MOTORS_AN_ENTRY]), who)
+    return [
+        _delete_motors(registry, set(names[first : first + MOTORS_AN_ENTRY]), who)
+        for first in range(0, len(names), MOTORS_AN_ENTRY)
+    ]
 
 
 def delete_sensor(registry: Registry, motor: str, sensor: str, who: str = "") -> Entry:

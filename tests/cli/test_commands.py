@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -91,6 +92,13 @@ def test_replay_keeps_its_contract_and_the_other_commands_work_on_what_it_learne
     data = tmp_path / "restored"
     run("restore", tmp_path / "backup")
     assert "shift" in run("users", "list") and len(run("alerts", "list").splitlines()) == 3
+    run("faults", "delete", "outer race")
+    assert "Delete a, b for good?" in run("motors", "delete", "?", text="n\n", status=130)
+    assert "deleted 2 motors" in run("motors", "delete", "?", "--yes")
+    assert (run("motors", "list"), run("faults", "list")) == (
+        "No motors.\n",
+        "No fault has a name yet.\n",
+    )
 
 
 def test_one_file_gives_an_answer_and_a_report(folder, tmp_path):
@@ -184,6 +192,15 @@ def test_light_imports_stay_light(module, unwanted):
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
+# Every other figure's floor is its target. These are short of theirs, or docs/gate.md claims more.
+FLOORS = {
+    "loads: suggested %": 48,
+    "speeds: suggested %": 58,
+    "speeds: named %": 21,
+    "machines: named %": 90,
+}
+
+
 def test_scenarios_on_real_recordings(samples):
     scorer = [
         sys.executable,
@@ -192,11 +209,8 @@ def test_scenarios_on_real_recordings(samples):
         "--judder",
         shlex.join(JUDDER),
     ]
-    figures = subprocess.run(scorer, capture_output=True, text=True).stdout.splitlines()
-    missed = [line.split()[1:3] for line in figures if line.startswith("MISS")]
-    assert len(figures) == 33
-    # docs/gate.md has these three, which are short of their targets.
-    assert all(
-        miss in [["loads:", "suggested"], ["speeds:", "suggested"], ["speeds:", "named"]]
-        for miss in missed
-    )
+    lines = subprocess.run(scorer, capture_output=True, text=True).stdout.splitlines()[:-1]
+    figures = [re.fullmatch(r"(ok  |MISS) (.*) (\S+) \(.*\)", line).groups() for line in lines]
+    assert len(figures) == 32
+    for verdict, name, value in figures:
+        assert float(value) >= FLOORS[name] if name in FLOORS else verdict == "ok  ", (name, value)

@@ -1,13 +1,16 @@
 import csv
 import io
+import json
 import time
 
 import pytest
 import soundfile
+from msgspec.structs import replace
 
 from judder.registry import Registry
-from judder.signals import SimulatedMotor
+from judder.signals import Duty, SimulatedMotor
 from judder.stream import wire
+from judder.stream.http_sender import CONTENT_TYPE, pack
 from support import Plant, judder
 
 
@@ -160,3 +163,42 @@ def test_an_empty_later_page_of_the_inbox_gives_no_all_clear(web, query):
 def test_a_no_break_space_in_a_typed_name_is_a_space(web):
     web.post("motors/a", method="PATCH", name="Kiln\u00a0fan")
     assert web.get("motors/a")["name"] == "Kiln fan"
+
+
+def test_a_fault_a_sensor_and_a_motor_are_deleted(web):
+    web.post(f"alerts/{web.alert('a/1', 'unbalance')}/label", outcome="fault", name="loose/foot")
+    spare = replace(SimulatedMotor("a/1").block(seconds=0.05), sensor="spare")
+    web.client.post("/api/v1/signal", content=wire.encode(spare)).raise_for_status()
+    assert "too short to hear 10 Hz" in web.client.get("/motor", params={"id": "a/1"}).text
+    assert web.post("faults/loose/foot", method="DELETE")["can_undo"]
+    web.post("motors/a/1?sensor=", 404, "DELETE")
+    assert not web.post("motors/a/1?sensor=spare", method="DELETE")["can_undo"]
+    assert [sensor["name"] for sensor in web.get("motors/a/1")["sensors"]] == ["main"]
+    web.post("motors/a/1", method="DELETE")
+    assert [web.get(path)["total"] for path in ("faults", "motors", "alerts")] == [0, 0, 0]
+    assert web.run("a/1", 1)["verdicts"][0]["state"] == "learning"
+
+
+def test_undated_json_blocks_in_one_request_each_count(web):
+    motor = SimulatedMotor("a")
+    blocks = [*motor.blocks(20), *motor.blocks(20, Duty(condition="unbalance"))]
+    fields = {"motor": "a", "sample_rate": 12_000, "rpm": 1475}
+    body = pack([json.dumps(fields | {"samples": b.samples[0].tolist()}).encode() for b in blocks])
+    answer = web.client.post(
+        "/api/v1/signal", content=body, headers={"Content-Type": CONTENT_TYPE}
+    ).json()
+    assert len({verdict["id"] for verdict in answer["verdicts"]}) == 40
+    assert [alert["kind"] for alert in answer["alerts"]] == ["novel"]
+
+
+def test_a_silent_motor_with_an_alert_is_shown_and_counted_as_both(web, monkeypatch):
+    web.alert("a", "unbalance")
+    later = time.time() + 3600
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert [m["statuses"] for m in web.get("motors", status="no_data")["items"]] == [
+        ["novel", "no_data"]
+    ]
+    row = web.client.get("/").text.partition("<tbody>")[2]
+    assert "Novel" in row and "No data" in row
+    metrics = web.client.get("/metrics").text
+    assert 'judder_motors{state="novel"} 1.0' in metrics and "judder_silent_motors 1.0" in metrics

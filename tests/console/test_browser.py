@@ -5,6 +5,7 @@ import re
 
 import httpx
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
 from judder.console.accounts import Accounts
@@ -149,7 +150,7 @@ def registry(console):
 
 def escalate(registry, alert_id):
     alert, writes = registry.alerts.get(alert_id), Writes()
-    alert.revision += 1
+    alert = replace(alert, revision=alert.revision + 1)
     alert.write(writes, to_inbox=True)
     registry.store.commit(writes)
 

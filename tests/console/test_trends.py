@@ -3,7 +3,7 @@ from itertools import accumulate
 import pytest
 
 from judder.console.figures import trend
-from judder.monitor.summary import TrendPoint
+from judder.monitor.state.trends import TrendPoint
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
 

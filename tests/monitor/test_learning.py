@@ -101,6 +101,28 @@ def test_undoing_a_repair_brings_the_baseline_and_the_alert_back():
     assert (back.id, back.status(plant.registry.log.knowledge)) == (alert.id, "open")
 
 
+def test_every_baseline_comes_back_when_learning_again_is_undone():
+    plant, entries = Plant().commission("a"), []
+    for condition in ("misalignment", "unbalance"):
+        entries.append(plant.registry.relearn("a"))
+        plant.run("a", 25, condition)
+    plant.registry.undo(entries[1].version)
+    assert states(plant.run("a", 2, "misalignment")) == {"normal"}
+    undone = plant.registry.undo(entries[0].version)
+    assert states(plant.run("a", 2, "misalignment")) == {"novel"}
+    assert states(plant.run("a", 2)) == {"normal"}
+    plant.registry.undo(undone.version)
+    assert states(plant.run("a", 2, "misalignment")) == {"normal"}
+
+
+def test_learning_again_clears_a_live_alert_and_says_so():
+    plant = Plant().commission("a")
+    alert = plant.alert("a", "unbalance")
+    plant.registry.relearn("a")
+    assert [(e.event, e.alert.id) for e in plant.run("a", 3).events] == [("cleared", alert.id)]
+    assert plant.registry.alerts.get(alert.id).cleared
+
+
 @pytest.mark.parametrize("settle_seconds", [0, 86_400])
 def test_a_slow_fault_shows_as_drift_and_is_never_absorbed(settle_seconds):
     plant = Plant(policy=Policy(learn_windows=40, settle_seconds=settle_seconds)).commission("a")

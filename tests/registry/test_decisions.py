@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from judder.monitor import Monitor
 from judder.monitor.commissioning import take_shots
@@ -51,6 +52,58 @@ def test_rename_merge_and_undo():
         registry.undo(entry.version)
     assert states(plant.run("c", 2, "unbalance")) == {"novel"}
     assert "a" in [alert.motor for alert in registry.alerts.page(inbox=True)]
+
+
+def test_an_undone_label_leaves_no_motor_known_and_undoing_that_brings_the_name_back():
+    plant = Plant().commission("a", "b")
+    entry = plant.teach("a", "faulty_bearing", "pitting")
+    for motor in "ab":
+        plant.run(motor, 10, "faulty_bearing")
+
+    def shown():
+        return {(plant.shown(motor).status, plant.shown(motor).fault) for motor in "ab"}
+
+    for expected in [("novel", None), ("known", "pitting")] * 2:
+        entry = plant.registry.undo(entry.version)
+        for motor in "ab":
+            plant.run(motor, 10, "faulty_bearing")
+        assert shown() == {expected}
+    plant.registry.undo(entry.version)
+    assert shown() == {("novel", None)}
+    assert plant.registry.log.undone(plant.registry.log.history()) == {2, 4, 6}
+
+
+def test_every_condition_that_was_called_normal_stays_so():
+    plant = Plant().commission("a")
+    plant.registry.teach("normal", shots_of(plant, "a", "unbalance", 2))
+    for _ in range(40):
+        shots = take_shots(plant.registry, [[plant.motor("a").block()]])
+        plant.registry.teach("normal", [replace(shot, score=2.0) for shot in shots])
+    assert states(plant.run("a", 3, "unbalance")) == {"normal"}
+    assert plant.shown("a").sensors[0].operating_points == 42
+
+
+@pytest.mark.parametrize(("outcome", "name"), [("fault", "pitting"), ("normal", "")])
+def test_a_label_that_can_teach_nothing_says_so(outcome, name):
+    plant, writes = Plant().commission("a"), Writes()
+    (alert := plant.alert("a", "faulty_bearing")).forget_signal(writes)
+    plant.registry.store.commit(writes)
+    assert "nothing was learned" in plant.registry.label(alert.id, outcome, name).summary
+
+
+def test_a_fault_goes_with_its_last_shot_or_when_it_is_deleted_and_its_labels_stay():
+    plant = Plant().commission("a")
+    registry = plant.registry
+    registry.teach("wobble", shots := shots_of(plant, "a", "unbalance", 1))
+    registry.record_miss("a", "seized")
+    removal = registry.remove_shot("wobble", shots[0].id)
+    registry.delete_fault("seized")
+    assert not registry.log.knowledge.faults
+    assert registry.log.knowledge.accuracy == {("wobble", "right"): 1, ("seized", "missed"): 1}
+    registry.undo(removal.version)
+    assert registry.log.knowledge.taught_name(registry.log.knowledge.faults[0].id) == "wobble"
+    registry.delete_fault("wobble")
+    assert states(plant.run("a", 2, "unbalance")) == {"novel"}
 
 
 def test_more_shots_refine_an_appearance_and_a_new_look_adds_one():
