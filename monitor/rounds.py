@@ -13,9 +13,11 @@ def rounds(
 ) -> Iterator[list[int]]:
     """Places in the batch. Each round must be recorded before the next is asked for.
 
-    A motor's part in a round ends with a window that may change its baseline. So a fleet that
-    has its baselines takes one round.
+    A motor's part in a round ends with a window that may change its baseline.
     """
+    if all(health.settled for window in windows for health in window.sensor.healths):
+        yield list(range(len(windows)))
+        return
     queues: dict[Motor, deque[int]] = defaultdict(deque)
     for place, window in enumerate(windows):
         queues[window.motor].append(place)

@@ -29,7 +29,7 @@ class Evidence(msgspec.Struct, frozen=True):
     recent: RecentShots = RecentShots()
 
 
-class Episode(msgspec.Struct, frozen=True, omit_defaults=True):
+class Episode(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """A cause that has raised an alert, for as long as it lasts, labelled or not."""
 
     alert: Alert
@@ -44,7 +44,7 @@ class Episode(msgspec.Struct, frozen=True, omit_defaults=True):
     label: str | None = None
 
 
-class ChannelAlerts(msgspec.Struct, frozen=True, omit_defaults=True):
+class ChannelAlerts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """One channel's case for a condition."""
 
     evidence: Evidence | None = None
@@ -52,7 +52,7 @@ class ChannelAlerts(msgspec.Struct, frozen=True, omit_defaults=True):
     streak: int = 0
 
 
-class SensorAlerts(msgspec.Struct, frozen=True, omit_defaults=True):
+class SensorAlerts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """A sensor's own alert, and its evidence for its motor's."""
 
     fault: Episode | None = None
@@ -62,7 +62,7 @@ class SensorAlerts(msgspec.Struct, frozen=True, omit_defaults=True):
     channels: dict[int, ChannelAlerts] = {}
 
 
-class MotorAlerts(msgspec.Struct, frozen=True, omit_defaults=True):
+class MotorAlerts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """The alerts that a motor's sensors share."""
 
     condition: Episode | None = None

@@ -1,8 +1,8 @@
 """The alert stage: what one window does to its motor's alerts."""
 
 import math
-from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from .condition import track_condition
@@ -16,7 +16,7 @@ STEADY = 0.04
 _QUIET = ChannelAlerts()
 
 
-class Tracked(NamedTuple):
+class Tracked(msgspec.Struct, frozen=True, gc=False):
     """What to remember for the next window, and what has become of alerts."""
 
     motor: MotorAlerts
@@ -32,23 +32,27 @@ def track_alerts(motor: MotorAlerts, sensor: SensorAlerts, seen: Observation) ->
     if seen.muted:
         return Tracked(MotorAlerts(condition, severity), replace(sensor, fault=fault), life.changes)
 
-    fault, trouble = track_sensor(life, fault, sensor.trouble)
+    trouble = sensor.trouble
+    if fault or trouble or seen.verdict.problem or seen.damaged:
+        fault, trouble = track_sensor(life, fault, trouble)
     zone_evidence, channels, log_speed = sensor.zone_evidence, sensor.channels, None
     if seen.verdict.state == "stopped":
         log_speed = 0.0
     else:
-        # So that the axis that shows it most is the one named.
-        judgements = sorted(seen.judgements, key=lambda judgement: -(judgement.score or 0))
+        judgements = seen.judgements
+        if len(judgements) > 1:  # so that the axis that shows it most is the one named
+            judgements = sorted(judgements, key=lambda judgement: -(judgement.score or 0))
         steady, log_speed = _steadiness(sensor.log_speed, judgements[0].shaft_hz, seen.step)
         if seen.verdict.zone:
             severity, zone_evidence = track_severity(life, severity, zone_evidence, steady)
         for judgement in judgements:
-            if judgement.score is not None:
-                before = channels.get(judgement.reading.channel, _QUIET)
+            before = channels.get(judgement.reading.channel, _QUIET)
+            if judgement.score is not None and (
+                judgement.score > 1 or condition or before.evidence
+            ):
                 trusted = steady and not judgement.coasting
                 condition, after = track_condition(life, condition, before, judgement, trusted)
-                if after is not before:
-                    channels = channels | {judgement.reading.channel: after}
+                channels = channels | {judgement.reading.channel: after}
     sensor = SensorAlerts(fault, trouble, zone_evidence, log_speed, channels)
     return Tracked(MotorAlerts(condition, severity), sensor, life.changes)
 

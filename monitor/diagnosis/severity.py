@@ -19,7 +19,7 @@ LIMITS = {
 
 
 def is_too_short(seconds: float) -> bool:
-    return round(seconds, 3) < SHORTEST_SECONDS
+    return seconds < 0.99 * SHORTEST_SECONDS  # a sensor's rate is seldom exact
 
 
 def velocity(reading: Reading, assumed_unit: str) -> float | None:

@@ -79,7 +79,9 @@ def apply_gate(readings: Sequence[Reading], healths: Sequence[Health]) -> list[J
 
 def _score(readings: list[Reading], healths: list[Health]) -> Iterator[Judgement]:
     """All are of one batch, and have a baseline."""
-    batch = readings[0].batch.take([reading.row for reading in readings])
+    batch = readings[0].batch
+    if len(readings) < len(batch.level):
+        batch = batch.take([reading.row for reading in readings])
     references = [health.reference for health in healths if health.reference]
     found = assess(references, batch, np.array([reading.window.seconds for reading in readings]))
     columns = found.score, found.stopped, found.shaft_hz, found.extrapolation

@@ -53,7 +53,9 @@ def record(
             if not (judgement.problem or judgement.stopped):
                 _learn(fleet, window, judgement, seen.step, policy)
     _take_note(window, seen)
-    _write_trend(fleet, window, seen.verdict, any(change.event for change in tracked.changes))
+    eventful = bool(tracked.changes) and any(change.event for change in tracked.changes)
+    if eventful or seen.verdict.time // EVERY != state.recorded_at // EVERY:
+        _write_trend(fleet, window, seen.verdict, eventful)
     last = motor.state.summarised_at
     if motor.changed or last is None or not 0 <= window.now - last < EVERY:
         Summary.of(motor, policy).write(fleet.rest, first=last is None)
@@ -113,9 +115,8 @@ def _unalerted(verdict: Verdict) -> tuple[str, str | None] | None:
 
 def _write_trend(fleet: FleetState, window: Window, verdict: Verdict, eventful: bool) -> None:
     state = window.sensor.state
-    if eventful or verdict.time // EVERY != state.recorded_at // EVERY:
-        drift = max(channel.drift.value for channel in state.channels)
-        score = verdict.score and state.score
-        point = TrendPoint(verdict.time, verdict.sensor, score, drift, state.velocity)
-        point.write(fleet.rest, verdict.motor, -math.inf if eventful else state.recorded_at)
-        state.recorded_at, window.motor.changed = verdict.time, True
+    drift = max(channel.drift.value for channel in state.channels)
+    score = verdict.score and state.score
+    point = TrendPoint(verdict.time, verdict.sensor, score, drift, state.velocity)
+    point.write(fleet.rest, verdict.motor, -math.inf if eventful else state.recorded_at)
+    state.recorded_at, window.motor.changed = verdict.time, True

@@ -22,7 +22,7 @@ class ChannelState(msgspec.Struct, omit_defaults=True, gc=False):
     drift: Drift = Drift()
 
 
-class SensorState(msgspec.Struct, omit_defaults=True):
+class SensorState(msgspec.Struct, omit_defaults=True, gc=False):
     """All that is known of a sensor, but for its baselines and the windows that it learns from."""
 
     kind: str = VIBRATION.name  # of signal
@@ -47,7 +47,7 @@ class SensorState(msgspec.Struct, omit_defaults=True):
     recorded_at: float = 0.0  # its last trend point, by its own
 
 
-class MotorState(msgspec.Struct, omit_defaults=True):
+class MotorState(msgspec.Struct, omit_defaults=True, gc=False):
     """One record, written at each checkpoint that touches the motor."""
 
     sensors: dict[str, SensorState] = {}
