@@ -117,7 +117,7 @@ def start_judder(stack, tmp_path):
 
 @pytest.fixture(scope="session")
 def certificates(tmp_path_factory):
-    """A CA, and a certificate for localhost that it signed."""
+    """A CA, and the certificates that it signed for localhost and for a client."""
     import trustme
     from cryptography.hazmat.primitives.serialization import (
         Encoding,
@@ -133,4 +133,12 @@ def certificates(tmp_path_factory):
     )
     authority.cert_pem.write_to_path(folder / "ca.pem")
     (folder / "server.pem").write_bytes(key + issued.cert_chain_pems[0].bytes())
-    return SimpleNamespace(ca=folder / "ca.pem", server=folder / "server.pem")
+    client = authority.issue_cert("gateway.example")
+    client.cert_chain_pems[0].write_to_path(folder / "client.pem")
+    client.private_key_pem.write_to_path(folder / "client.key")
+    return SimpleNamespace(
+        ca=folder / "ca.pem",
+        server=folder / "server.pem",
+        client=folder / "client.pem",
+        client_key=folder / "client.key",
+    )

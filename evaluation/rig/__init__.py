@@ -1,7 +1,7 @@
 """Real servers and real Judder processes on loopback, for tests and benchmarks."""
 
 from .process import JUDDER, JudderProcess, Missing, Process, free_port, program, wait_for
-from .servers import KafkaServer, RedisServer
+from .servers import KafkaServer, RedisServer, SentinelServer
 
 __all__ = [
     "JUDDER",
@@ -10,6 +10,7 @@ __all__ = [
     "Missing",
     "Process",
     "RedisServer",
+    "SentinelServer",
     "free_port",
     "program",
     "wait_for",

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .process import Missing, Process, free_port, program
 
-_PROTOCOLS = "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL"
+_PROTOCOLS = "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL"
 _CLUSTER = "anVkZGVyLXRlc3QtcmlnAA"
 
 
@@ -36,16 +36,20 @@ def kafka_jars() -> Path:
 
 
 class KafkaServer(Process):
+    """One broker that is its own controller. It loads plug-in classes from its folder."""
+
     def __init__(
         self, folder: Path, secured: Mapping[str, str] | None = None, scram: str = ""
     ) -> None:
-        """`secured` adds properties for a second listener, SASL_SSL on `secure_port`."""
-        java = [program("java"), "-Xmx768m", "-XX:+UseSerialGC", "-cp", f"{kafka_jars()}/*"]
+        """`secured` adds properties, and a TLS listener on `secure_port`. With a `scram` user,
+        that listener asks for SASL."""
+        classes = f"{kafka_jars()}/*{os.pathsep}{folder}"
+        java = [program("java"), "-Xmx768m", "-XX:+UseSerialGC", "-cp", classes]
         port, controller, self.secure_port = free_port(), free_port(), free_port()
         self.address = f"127.0.0.1:{port}"
-        listeners = f"PLAINTEXT://{self.address}" + (
-            f",SASL_SSL://localhost:{self.secure_port}" if secured else ""
-        )
+        listeners = f"PLAINTEXT://{self.address}"
+        if secured:
+            listeners += f",{'SASL_SSL' if scram else 'SSL'}://localhost:{self.secure_port}"
         properties = {
             "node.id": 1,
             "process.roles": "broker,controller",
@@ -57,6 +61,9 @@ class KafkaServer(Process):
             "log.dirs": folder / "data",
             "offsets.topic.replication.factor": 1,
             "offsets.topic.num.partitions": 1,
+            "transaction.state.log.replication.factor": 1,
+            "transaction.state.log.min.isr": 1,
+            "transaction.state.log.num.partitions": 1,
             "group.initial.rebalance.delay.ms": 0,
             "auto.create.topics.enable": "false",
             "broker.session.timeout.ms": 3000,
@@ -104,3 +111,22 @@ class RedisServer(Process):
         with socket.create_connection(("127.0.0.1", self.port or 0), 1) as connection:
             connection.sendall(b"PING\r\n")
             return not connection.recv(100).startswith(b"-LOADING")
+
+
+class SentinelServer(Process):
+    """A Redis Sentinel that watches one primary as `judder`, and is a quorum by itself."""
+
+    def __init__(self, folder: Path, primary: RedisServer, extra: Sequence[str] = ()) -> None:
+        port, config = free_port(), folder / "sentinel.conf"
+        lines = [
+            "bind 127.0.0.1",
+            f"port {port}",
+            f"sentinel monitor judder 127.0.0.1 {primary.port} 1",
+            "sentinel down-after-milliseconds judder 1500",
+            "sentinel failover-timeout judder 3000",
+            *extra,
+        ]
+        folder.mkdir(parents=True, exist_ok=True)
+        config.write_text("".join(f"{line}\n" for line in lines))
+        command = [program("redis-server"), config, "--sentinel"]
+        super().__init__(command, folder / "sentinel.log", port)
