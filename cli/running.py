@@ -149,7 +149,8 @@ def bridge(
 ) -> None:
     """Pass signal from MQTT on to Kafka, or with --url to a console."""
     from ..signals.units import parse_unit
-    from ..stream.bridge import Bridge, Subscription
+    from ..stream.bridge import Bridge
+    from ..stream.subscription import Subscription
     from . import wiring
 
     pairs = (pair.partition("=") for pair in settings.mqtt_fields.split(",") if pair.strip())

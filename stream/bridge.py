@@ -6,71 +6,29 @@ import ssl
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import paho.mqtt.client as mqtt
-from msgspec.structs import replace
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
+from tenacity import Retrying, retry_if_exception_type, stop_when_event_set, wait_fixed
 
 from ..signals import BadSignal, Block, JudderError
 from . import wire
 from .address import is_loopback
 from .producer import DeliveryFailed, Sink
+from .subscription import Subscription
 
 log = logging.getLogger(__name__)
 IN_FLIGHT = 256
 SESSION_SECONDS = 7 * 86_400
 
 
-@dataclass(frozen=True)
-class Subscription:
-    url: str  # mqtt://host:1883 or mqtts://host:8883
-    topic: str = "judder/{motor}"
-    username: str = ""
-    password: str = field(default="", repr=False)
-    ca_file: Path | None = None
-    client_id: str = "judder-bridge"
-    renamed: tuple[tuple[str, str], ...] = ()  # our JSON field names, and the sender's
-    defaults: dict[str, Any] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        levels = self.topic.split("/")
-        odd = [level for level in levels if "{" in level and level not in ("{motor}", "{sensor}")]
-        if (
-            odd
-            or "#" in levels[:-1]
-            or any(len(level) > 1 and set(level) & set("+#") for level in levels)
-        ):
-            raise JudderError(f"topic {self.topic!r} is not like plant/+/{{motor}}/{{sensor}}")
-        if unknown := [ours for ours, _ in self.renamed if ours not in wire.JSON_FIELDS]:
-            raise JudderError(f"field {unknown[0]!r} is not one of {', '.join(wire.JSON_FIELDS)}")
-        theirs = [dict(self.renamed).get(name, name) for name in wire.JSON_FIELDS]
-        if len(set(theirs)) < len(theirs):
-            raise JudderError("two fields cannot have the same name")
-
-    @property
-    def filter(self) -> str:
-        return self.topic.replace("{motor}", "+").replace("{sensor}", "+")
-
-    def read(self, topic: str, payload: bytes, arrived: float) -> Block:
-        """The topic decides whose signal it is, since brokers control who publishes where."""
-        levels = zip(self.topic.split("/"), topic.split("/"), strict=False)
-        names = {pattern[1:-1]: level for pattern, level in levels if pattern.startswith("{")}
-        if payload[:4] == wire.MAGIC:
-            message = wire.decode(payload)
-        else:
-            message = wire.decode_json(payload, arrived, self.renamed, **self.defaults | names)
-        block = replace(message.block, **names)
-        wire.encode(block)  # JSON may swell past the limit as float32
-        return block
-
-
 class Bridge:
+    """One MQTT session, whose blocks go to a sink."""
+
     def __init__(self, subscription: Subscription, sink: Sink) -> None:
         self._subscription, self._sink = subscription, sink
         # Bounded, since a broker does not wait for acknowledgements of QoS 0.
@@ -166,21 +124,33 @@ class Bridge:
                     self._client.ack(message.mid, message.qos)
 
     def _deliver(self, blocks: list[Block]) -> bool:
-        while not self.stopping.is_set():
-            try:
-                for block in blocks:
-                    self._sink.send_block(block)
-                self._sink.flush()
-                return True
-            except DeliveryFailed as error:
-                log.warning("%s; trying again", error)
-                self.stopping.wait(2)
-            except BadSignal as error:
-                if len(blocks) > 1:
-                    return all(self._deliver([block]) for block in blocks)
-                self._refuse(blocks[0].motor, wire.encode(blocks[0]), error)
-                return True
-        return False
+        """Returns False if the bridge is stopped first."""
+        attempts = Retrying(
+            sleep=self.stopping.wait,  # type: ignore[arg-type]
+            retry=retry_if_exception_type(DeliveryFailed),
+            stop=stop_when_event_set(self.stopping),
+            wait=wait_fixed(2),
+            before_sleep=lambda at: log.warning(
+                "%s; trying again", at.outcome and at.outcome.exception()
+            ),
+            reraise=True,
+        )
+        try:
+            attempts(self._send, blocks)
+        except DeliveryFailed:
+            return False
+        except BadSignal as error:
+            if len(blocks) > 1:
+                return all(self._deliver([block]) for block in blocks)
+            self._refuse(blocks[0].motor, wire.encode(blocks[0]), error)
+        return True
+
+    def _send(self, blocks: list[Block]) -> None:
+        if self.stopping.is_set():
+            raise DeliveryFailed("the bridge is stopping", blocks)
+        for block in blocks:
+            self._sink.send_block(block)
+        self._sink.flush()
 
     def _refuse(self, source: str, payload: bytes, error: BadSignal) -> None:
         """Hand it back to the broker, with the reason, for whoever listens for dead letters."""
@@ -188,5 +158,5 @@ class Bridge:
         properties = Properties(PacketTypes.PUBLISH)
         properties.UserProperty = [("reason", ascii(str(error))[1:-1]), ("topic", source)]
         topic = f"{self._subscription.client_id}/dead-letters"
-        if not mqtt.topic_matches_sub(self._subscription.filter, topic):
+        if not self._subscription.covers(topic):
             self._client.publish(topic, payload[: wire.MAX_BYTES], qos=1, properties=properties)

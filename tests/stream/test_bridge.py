@@ -5,15 +5,18 @@ import json
 import queue
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import paho.mqtt.client as mqtt
 import pytest
+from kafka import TopicPartition
 
 from judder.evaluation.rig import JUDDER, Process, free_port, program, wait_for
 from judder.registry import Registry
 from judder.signals import Duty, JudderError, SimulatedMotor
-from judder.stream import wire
-from judder.stream.bridge import Bridge, Subscription
+from judder.stream import Producer, wire
+from judder.stream.bridge import Bridge
+from judder.stream.subscription import Subscription
 from support import judder
 
 PASSWORD = "for-mqtt"
@@ -106,6 +109,52 @@ def test_from_mqtt_to_an_alert_with_nothing_lost_while_the_bridge_is_dead(
     )
 
 
+@pytest.mark.parametrize("topic", ["plant/{motor}", "+/{motor}"])
+def test_bridges_share_a_subscription_and_never_read_their_own_dead_letters(
+    topic, mosquitto, certificates, kafka, stack
+):
+    def start(client_id):
+        subscription = Subscription(
+            f"mqtts://localhost:{mosquitto.port}",
+            f"$share/bridges/{topic}",
+            "plant",
+            PASSWORD,
+            certificates.ca,
+            client_id,
+        )
+        bridge = Bridge(subscription, stack.enter_context(Producer(kafka)))
+        stack.enter_context(ThreadPoolExecutor(1)).submit(bridge.run)
+        stack.callback(bridge.stopping.set)
+        assert bridge.subscribed.wait(10)
+
+    start("one")
+    start("two")
+    refused = []
+    sensor = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, protocol=mqtt.MQTTv5)
+    sensor.tls_set(str(certificates.ca))
+    sensor.username_pw_set("plant", PASSWORD)
+    sensor.on_message = lambda _, __, message: refused.append(message.payload)
+    sensor.connect("localhost", mosquitto.port)
+    sensor.subscribe("+/dead-letters")
+    sensor.loop_start()
+    stack.callback(sensor.loop_stop)
+    block = json.dumps({"sample_rate": 1000, "samples": [1, 2] * 500})
+    for payload in ("garbage", *[block] * 4):
+        sensor.publish("plant/fan", payload, qos=1).wait_for_publish(10)
+
+    keys = []
+    with kafka.client("KafkaConsumer", auto_offset_reset="earliest") as consumer:
+        consumer.assign([TopicPartition(kafka.topic("signal"), n) for n in range(4)])
+
+        def count():
+            keys.extend(r.key for records in consumer.poll(200).values() for r in records)
+            return len(keys)
+
+        wait_for("the blocks", lambda: count() >= 4, 10)
+        assert count() == 4 and set(keys) == {b"fan"}
+    assert refused == ([b"garbage"] if topic.startswith("plant") else [])
+
+
 def test_a_password_never_goes_in_clear_text_over_a_network():
     with pytest.raises(JudderError, match="needs an mqtts://"):
         Bridge(Subscription("mqtt://broker.invalid", username="u", password="p"), sink=None).run()
@@ -116,6 +165,8 @@ def test_a_password_never_goes_in_clear_text_over_a_network():
     [
         {"topic": "a/{machine}"},
         {"topic": "a/#/b"},
+        {"topic": "$share/group"},
+        {"topic": "$share/{motor}/plant"},
         {"renamed": (("speed", "rpm"),)},
         {"renamed": (("start", "rpm"),)},
     ],
