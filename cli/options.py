@@ -89,7 +89,6 @@ def _checked(values: dict[str, Any]) -> Settings:
     for name, value in values.items():
         low, high = _FIELDS[name].metadata["min"], _FIELDS[name].metadata["max"]
         if low is not None and not low <= value <= high:
-            raise JudderError(
-                f"--{name.replace('_', '-')} must be between {low:g} and {high:g}, not {value:g}"
-            )
+            flag = f"--{name.replace('_', '-')}"
+            raise JudderError(f"{flag} must be between {low:.9g} and {high:.9g}, not {value:.9g}")
     return Settings(**values)

@@ -6,12 +6,14 @@ from typing import Any, Literal
 
 STORE = ("data_dir", "redis")
 MODEL = ("encoder", "device", "metric")
-POLICY = ("window", "learn_windows", "settle_hours")
+POLICY = ("window", "learn_windows", "settle_hours", "max_motors")
 KAFKA = (
     "kafka",
     "topic_prefix",
     "kafka_tls",
     "kafka_ca",
+    "kafka_certificate",
+    "kafka_key",
     "kafka_username",
     "kafka_password",
     "kafka_mechanism",
@@ -33,6 +35,8 @@ def _setting(default: Any, text: str, low: float | None = None, high: float | No
 
 @dataclass(frozen=True, repr=False)  # it holds secrets
 class Settings:
+    """What a command was given, over the defaults."""
+
     data_dir: Path = _setting(Path("judder-data"), "The embedded mode's data folder.")
     redis: str = _setting(
         "", "A Redis URL, such as redis://localhost:6379. It turns the fleet mode on."
@@ -48,14 +52,17 @@ class Settings:
     window: float = _setting(1.0, "Seconds of signal to a verdict.", 1e-3, 600)
     learn_windows: int = _setting(120, "Running windows before a motor's first verdict.", 1, 2000)
     settle_hours: float = _setting(24, "Running hours that its final baseline covers.", 0, 2400)
+    max_motors: int = _setting(200_000, "Signal from any further motor is refused.", 1, 10_000_000)
 
     kafka: str = _setting("localhost:9092", "Kafka brokers, with commas between them.")
     topic_prefix: str = _setting("judder", "Of the topics and the consumer group.")
     partitions: int = _setting(
         12, "For topics that have to be made: the most workers that can share them.", 1, 10_000
     )
-    kafka_tls: bool = _setting(False, "Use TLS. A user name or a CA file implies it.")
+    kafka_tls: bool = _setting(False, "Use TLS. A user name, a CA or a certificate implies it.")
     kafka_ca: Path | None = _setting(None, "The CA that signed the brokers' certificates.")
+    kafka_certificate: Path | None = _setting(None, "This client's own, for mutual TLS.")
+    kafka_key: Path | None = _setting(None, "Its key, unless the certificate's file holds that.")
     kafka_username: str = _setting("", "For SASL.")
     kafka_password: str = _setting("", "Best given as a variable.")
     kafka_mechanism: Literal["SCRAM-SHA-256", "SCRAM-SHA-512", "PLAIN"] = _setting(
@@ -79,7 +86,9 @@ class Settings:
     url: str = _setting("", "Send to this console over HTTP, and not to Kafka.")
     token: str = _setting("", "With --url: a token that has the ingest role.")
     mqtt: str = _setting("mqtt://localhost:1883", "The MQTT broker. mqtts:// uses TLS.")
-    mqtt_topic: str = _setting("judder/{motor}", "May also hold {sensor}, + and #.")
+    mqtt_topic: str = _setting(
+        "judder/{motor}", "May also hold {sensor}, + and #, and begin with $share/GROUP/."
+    )
     mqtt_username: str = _setting("", "For the MQTT broker.")
     mqtt_password: str = _setting("", "Best given as a variable.")
     mqtt_ca: Path | None = _setting(None, "The CA that signed the MQTT broker's certificate.")

@@ -59,6 +59,8 @@ def kafka(settings: Settings) -> Kafka:
         settings.kafka_username,
         settings.kafka_password,
         settings.kafka_mechanism,
+        settings.kafka_certificate,
+        settings.kafka_key,
     )
 
 

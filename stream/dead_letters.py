@@ -1,15 +1,19 @@
 """Messages that could not be used, and a way to try them again."""
 
+import asyncio
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..signals import BadSignal
 from . import wire
-from .kafka import MAX_RECORD_BYTES, Kafka
+from .kafka import MAX_RECORD_BYTES, Kafka, KafkaUnavailable
 
 
 @dataclass
 class DeadLetter:
+    """A message that a worker refused, and why."""
+
     id: str  # topic/partition/offset of the message
     reason: str
     time: float
@@ -19,28 +23,43 @@ class DeadLetter:
 
 def read_dead_letters(kafka: Kafka) -> Iterator[DeadLetter]:
     """Oldest first, each once, up to those that were there at the start."""
-    from kafka import TopicPartition
+    seen = set()
+    for record in _records(kafka):
+        facts = {name: (text or b"").decode(errors="replace") for name, text in record.headers}
+        if (letter_id := facts.get("id")) and letter_id not in seen:
+            seen.add(letter_id)
+            reason, time = facts.get("reason", ""), record.timestamp / 1000
+            yield DeadLetter(letter_id, reason, time, record.key, record.value or b"")
 
-    topic, seen = kafka.topic("dead-letters"), set()
-    with kafka.client(
-        "KafkaConsumer", auto_offset_reset="earliest", allow_auto_create_topics=False
-    ) as consumer:
-        partitions = [TopicPartition(topic, n) for n in consumer.partitions_for_topic(topic) or ()]
-        if not partitions:
-            return
+
+def _records(kafka: Kafka) -> Iterator[Any]:
+    """With aiokafka, which has every codec that a broker may compress a topic with."""
+    from aiokafka import AIOKafkaConsumer, TopicPartition
+    from aiokafka.errors import KafkaError
+
+    with kafka.client("KafkaAdminClient") as admin:
+        (topic,) = admin.describe_topics([kafka.topic("dead-letters")])
+    partitions = [TopicPartition(topic["name"], n) for n in range(len(topic["partitions"]))]
+    if not partitions:
+        return
+
+    async def connect() -> Any:
+        consumer = AIOKafkaConsumer(**kafka.client_options(), auto_offset_reset="earliest")
         consumer.assign(partitions)
-        ends = consumer.end_offsets(partitions)
-        while any(consumer.position(partition) < end for partition, end in ends.items()):
-            for partition, records in consumer.poll(1000, max_records=50).items():
-                for record in records:
-                    facts = {name: text.decode(errors="replace") for name, text in record.headers}
-                    letter_id = facts.get("id", "")
-                    if record.offset < ends[partition] and letter_id and letter_id not in seen:
-                        seen.add(letter_id)
-                        reason = facts.get("reason", "")
-                        yield DeadLetter(
-                            letter_id, reason, record.timestamp / 1000, record.key, record.value
-                        )
+        return consumer
+
+    with asyncio.Runner() as runner:
+        consumer = runner.run(connect())
+        try:
+            runner.run(consumer.start())
+            for partition, end in runner.run(consumer.end_offsets(partitions)).items():
+                while runner.run(consumer.position(partition)) < end:
+                    found = runner.run(consumer.getmany(partition, timeout_ms=1000, max_records=50))
+                    yield from (r for r in found.get(partition, ()) if r.offset < end)
+        except KafkaError as error:
+            raise KafkaUnavailable(f"cannot use Kafka at {kafka.brokers}: {error}") from error
+        finally:
+            runner.run(consumer.stop())
 
 
 def resend(kafka: Kafka, ids: Collection[str] | None = None) -> list[str]:

@@ -8,13 +8,16 @@ from typing import NamedTuple
 from ..registry import Registry
 from ..registry.redis_store import RedisStore
 from ..signals import JudderError, SimulatedMotor
-from .kafka import MAX_RECORD_BYTES, RETENTION_DAYS, Kafka
+from .kafka import RETENTION_DAYS, Kafka
 
 LOW_DISK_BYTES = 2**30
+LOW_MESSAGE_BYTES = 2**18
 _REDIS_WANTS = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
 
 
 class Finding(NamedTuple):
+    """One line of the report."""
+
     subject: str
     found: str
     mend: str = ""  # empty when all is well
@@ -92,17 +95,16 @@ def _kafka(kafka: Kafka, registry: Registry | None) -> Iterator[Finding]:
                 "topic"
             ][topic]
             mends = []
-            if int(configs["max.message.bytes"]["value"]) < MAX_RECORD_BYTES:
-                mends.append(f"set max.message.bytes={MAX_RECORD_BYTES}")
+            if (limit := int(configs["max.message.bytes"]["value"])) < LOW_MESSAGE_BYTES:
+                mends.append(f"set max.message.bytes to {LOW_MESSAGE_BYTES} or more")
             if configs["message.timestamp.type"]["value"] != "LogAppendTime":
                 mends.append("set message.timestamp.type=LogAppendTime")
             if configs["cleanup.policy"]["value"] != "delete":
                 mends.append("set cleanup.policy=delete")
             if brokers > 1 and len(partitions[0]["replica_nodes"]) == 1:
                 mends.append("raise its replication factor, or one broker's loss takes it along")
-            yield Finding(
-                "kafka", f"topic {topic} has {len(partitions)} partitions", "; ".join(mends)
-            )
+            found = f"has {len(partitions)} partitions, and takes messages of up to {limit:,} bytes"
+            yield Finding("kafka", f"topic {topic} {found}", "; ".join(mends))
     if registry and kafka.has_been_read() and registry.store.get(["judged"]) == [None]:
         yield Finding(
             "store", "it is empty, yet signal has been judged before", "run `judder restore`"

@@ -32,6 +32,8 @@ def new_registry(registry: Registry) -> CollectorRegistry:
 
 
 class PipelineMetrics(Collector):
+    """The figures of one worker, or of the embedded runner."""
+
     def __init__(self, monitor: "Monitor", collectors: CollectorRegistry) -> None:
         def counter(name: str, text: str, *labels: str) -> Counter:
             return Counter(f"judder_{name}", text, labels, registry=collectors)
@@ -42,6 +44,7 @@ class PipelineMetrics(Collector):
         self._signal = counter("signal_seconds", "Signal judged.")
         self.dead_letters = counter("dead_letters", "Messages that could not be used.")
         self.expired = counter("expired_messages", "Messages that Kafka deleted unread.")
+        self.forwarded = counter("forwarded_messages", "Blocks sent on to their motor's partition.")
         self.store_errors = counter("store_errors", "Batches held up because the store was away.")
         self.lag = Gauge("judder_lag_messages", "Messages waiting in Kafka.", registry=collectors)
         for state in get_args(State):

@@ -6,21 +6,26 @@ from typing import Any
 
 import msgspec
 from aiokafka import AIOKafkaProducer
+from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError
 
 from .events import CONTENT_TYPE, cloud_event
-from .kafka import MAX_RECORD_BYTES, Kafka, Topic
+from .kafka import MAX_RECORD_BYTES, Kafka, KafkaUnavailable, Topic
 from .pipeline import Output
 from .wire import MAX_BYTES, Message
 
 Record = tuple[bytes | None, bytes, list[tuple[str, bytes]]]  # key, value, headers
 _VERDICTS_A_PACK = 500
+_CUT = b" (this dead letter was cut short to fit its topic)"
 _json = msgspec.json.Encoder()
 
 
 class Outbox:
+    """Learns from refusals what a topic takes, since its limit may be hidden, or may change."""
+
     def __init__(self, kafka: Kafka, pack_verdicts: bool) -> None:
         self._kafka, self._pack = kafka, pack_verdicts
         self._producer: Any = None
+        self._most_records: dict[Topic, int] = {}  # to a batch, for topics that have refused one
 
     async def start(self) -> None:
         self._producer = AIOKafkaProducer(
@@ -36,19 +41,47 @@ class Outbox:
         await self._producer.stop()
 
     async def deliver(self, records: dict[tuple[Topic, int], list[Record]]) -> None:
-        """Returns once Kafka has acknowledged every record, and raises if it refuses any."""
-        sent = []
-        for (topic, shard), some in records.items():
-            name = self._kafka.topic(topic)
-            partition = shard % len(await self._producer.partitions_for(name))
-            # Whole batches, since a send costs more than a verdict.
-            batch = self._producer.create_batch()
-            for key, value, headers in some:
-                while batch.append(key=key, value=value, timestamp=None, headers=headers) is None:
-                    sent.append(await self._producer.send_batch(batch, name, partition=partition))
-                    batch = self._producer.create_batch()
-            sent.append(await self._producer.send_batch(batch, name, partition=partition))
-        await asyncio.gather(*sent)
+        """Returns once Kafka has acknowledged every record, and raises if it cannot take one."""
+        while records:
+            left = await asyncio.gather(*(self._send(*to, some) for to, some in records.items()))
+            records = {to: some for to, some in zip(records, left, strict=True) if some}
+            if records:  # a refusal leaves a gap in an idempotent producer's sequence numbers
+                await self.stop()
+                await self.start()
+
+    async def _send(self, topic: Topic, shard: int, records: list[Record]) -> list[Record]:
+        """Stops at a batch that is too large, and returns what is left in a smaller form."""
+        name = self._kafka.topic(topic)
+        partition = shard % len(await self._producer.partitions_for(name))
+        while records:
+            batch = self._producer.create_batch()  # a send costs more than a verdict
+            for key, value, headers in records[: self._most_records.get(topic)]:
+                if batch.append(key=key, value=value, timestamp=None, headers=headers) is None:
+                    break
+            count = batch.record_count()
+            try:
+                await (await self._producer.send_batch(batch, name, partition=partition))
+            except (MessageSizeTooLargeError, RecordListTooLargeError):
+                if count == 1:
+                    return self._smaller(topic, records[0]) + records[1:]
+                self._most_records[topic] = count // 2
+                break
+            records = records[count:]
+        return records
+
+    def _smaller(self, topic: Topic, record: Record) -> list[Record]:
+        key, value, headers = record
+        if topic == "dead-letters" and value:
+            facts = dict(headers)
+            facts["reason"] = facts["reason"].removesuffix(_CUT) + _CUT
+            return [(key, value[: len(value) // 2], list(facts.items()))]
+        if topic == "verdicts" and self._pack:
+            pack = msgspec.json.decode(value, type=list[msgspec.Raw])
+            if half := len(pack) // 2:
+                return [(key, _json.encode(part), headers) for part in (pack[:half], pack[half:])]
+        raise KafkaUnavailable(
+            f"{self._kafka.topic(topic)} refuses {len(value)} bytes: raise its max.message.bytes"
+        )
 
     def records(self, output: Output) -> dict[tuple[Topic, int], list[Record]]:
         """A motor's results keep to its partition's number, and so stay in order."""

@@ -11,16 +11,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_fixed
+
 from ..monitor import Monitor
 from ..monitor.ledger import Fenced
 from ..registry.errors import StoreUnavailable
-from ..signals import BadSignal
-from . import wire
+from .assignment import Assignment
 from .faust_app import make_app
+from .forwarding import ForwardingFailed
 from .health import serve_health
+from .inbox import Inbox
 from .kafka import Kafka, KafkaUnavailable
 from .metrics import PipelineMetrics, new_registry
 from .outbox import Outbox
+from .ownership import record_topic
 from .pipeline import Item, Output, Pipeline
 
 log = logging.getLogger(__name__)
@@ -29,6 +33,8 @@ STALLED = 150.0
 
 
 class Worker:
+    """One member of the consumer group. It judges the motors whose partitions it is given."""
+
     def __init__(
         self,
         monitor: Monitor,
@@ -39,13 +45,21 @@ class Worker:
         self._kafka, self._signal_topic = kafka, kafka.topic("signal")
         self._collectors = new_registry(monitor.registry)
         self._metrics = PipelineMetrics(monitor, self._collectors)
+        self._inbox = Inbox(kafka, self._metrics)
         self._outbox = Outbox(kafka, pack_verdicts)
         has_history = kafka.has_been_read() and not start_afresh
         self._pipeline = Pipeline(monitor, self._metrics, self._deliver, has_history)
         self._pipeline.check_history()
         self._thread = ThreadPoolExecutor(1, "judder-pipeline")
-        self._to_take: list[str] | None = None
-        self._fenced = self._waiting = False
+        self._assignment = Assignment(set())
+        self._has_leases = self._rejoining = self._waiting = False
+        self._patiently = Retrying(
+            retry=retry_if_exception_type(StoreUnavailable),
+            stop=lambda at: self._stop.is_set() or time.monotonic() > at.start_time + PATIENCE,
+            wait=wait_fixed(0.5),
+            before_sleep=self._note_waiting,
+            reraise=True,
+        )
         self._progress_at = time.monotonic()
         self._started = False
         self._failure: BaseException | None = None
@@ -55,7 +69,7 @@ class Worker:
 
     def is_ready(self) -> bool:
         recent = time.monotonic() - self._progress_at < 10
-        return self._started and recent and not (self._fenced or self._waiting)
+        return self._started and recent and not (self._rejoining or self._waiting)
 
     def run(self, metrics_host: str, metrics_port: int) -> None:
         """Until SIGTERM or SIGINT. Raises what it could not get past, with nothing lost."""
@@ -87,6 +101,7 @@ class Worker:
                     await app.consumer.finish()
                     await app.stop()
                     await self._outbox.stop()
+                    self._inbox.close()
         if self._failure:
             raise self._failure
         if not asked:
@@ -94,24 +109,25 @@ class Worker:
                 f"the worker lost its place in Kafka: {app.crash_reason or 'no progress'}"
             )
 
-    def assigned(self, partitions: set[Any]) -> None:
-        self._to_take = [f"{topic}/{number}" for topic, number in partitions]
-        self._fenced = False
-        log.info(
-            "has %d partitions of signal", sum(p.topic == self._signal_topic for p in partitions)
-        )
+    def assigned(self, assignment: Assignment) -> None:
+        self._assignment, self._has_leases, self._rejoining = assignment, False, False
+        count = sum(topic == self._signal_topic for topic, _ in assignment.partitions)
+        log.info("has %d partitions of signal", count)
+        for topic, state in assignment.topics.items():
+            if not state.partitions:
+                log.warning("topic %s is missing: make it, or start a worker, which does", topic)
 
     def expired(self, count: int) -> None:
         self._metrics.expired.inc(count)
         log.error("Kafka deleted %d messages unread: add workers, or keep signal for longer", count)
 
-    async def handle(self, records: list[Any], lag: int) -> bool:
+    async def handle(self, records: list[Any], lag: int, moved: bool) -> bool:
         self._metrics.lag.set(lag)
         try:
-            await self._loop.run_in_executor(self._thread, self._process, records)
-        except Fenced:  # a rebalance must follow, or the watchdog gives up
-            log.warning("another worker has taken over these partitions")
-            self._fenced = True
+            await self._loop.run_in_executor(self._thread, self._process, records, moved)
+        except (Fenced, ForwardingFailed) as error:
+            log.warning("asking for partitions again: %r", error)
+            self._rejoining = True
             return False
         except Exception as error:
             self._failure = error
@@ -120,44 +136,37 @@ class Worker:
         self._progress_at, self._started = time.monotonic(), True
         return True
 
-    def _process(self, records: list[Any]) -> None:
-        items = [
-            Item(self._read(r), r.timestamp / 1000, f"{r.topic}/{r.partition}", r.offset, r)
-            for r in records
-        ]
-        give_up_at = time.monotonic() + PATIENCE
-        while True:
-            try:
-                if self._to_take is not None:
-                    self._pipeline.take(self._to_take)
-                    self._to_take = None
-                if items:
-                    self._pipeline.run(items)
-                else:
-                    self._pipeline.monitor.catch_up()
-                self._waiting = False
-                return
-            except StoreUnavailable as error:
-                if time.monotonic() > give_up_at or self._stop.is_set():
-                    raise
-                if not self._waiting:
-                    log.warning("waiting for the store: %s", error)
-                self._waiting = True
-                self._metrics.store_errors.inc()
-                time.sleep(0.5)
+    def _process(self, records: list[Any], moved: bool) -> None:
+        if not self._has_leases:
+            self._patiently(self._take_leases)
+            self._inbox.close()  # what its producer knows of the topic may be out of date
+        items = self._inbox.read(records, self._assignment.topics[self._signal_topic].partitions)
+        self._patiently(self._judge, items, moved)
+        self._waiting = False
 
-    def _read(self, record: Any) -> wire.Message | BadSignal:
-        try:
-            message = wire.decode(record.value or b"", record.timestamp / 1000)
-        except BadSignal as error:
-            return error
-        if record.topic != self._signal_topic:
-            return message if message.label else BadSignal("a message of shots needs a label")
-        if message.label:
-            return BadSignal("a labelled block belongs on the shots topic")
-        if record.key != message.block.motor.encode():  # else two workers would own the motor
-            return BadSignal("the message's key must be its motor's name")
-        return message
+    def _take_leases(self) -> None:
+        store, topic = self._pipeline.monitor.registry.store, self._signal_topic
+        shards = [f"{name}/{number}" for name, number in self._assignment.partitions]
+        self._pipeline.take(shards)
+        while not record_topic(store, topic, self._assignment.topics[topic]):
+            self._pipeline.take(shards)
+        self._has_leases = True
+
+    def _judge(self, items: list[Item], moved: bool) -> None:
+        monitor = self._pipeline.monitor
+        if items:
+            self._pipeline.run(items)
+            return
+        monitor.catch_up()
+        if moved:  # an offset that is committed with no mark in the store looks like a lost store
+            monitor.ledger.rest.put["judged"] = b"1"
+            monitor.ledger.checkpoint()
+
+    def _note_waiting(self, attempt: RetryCallState) -> None:
+        if attempt.outcome and not self._waiting:
+            log.warning("waiting for the store: %s", attempt.outcome.exception())
+        self._waiting = True
+        self._metrics.store_errors.inc()
 
     def _deliver(self, output: Output) -> None:
         sending = asyncio.run_coroutine_threadsafe(

@@ -63,12 +63,10 @@ def _(read, encoder, windows):
 if os.environ.get("CHAOS_ACKNOWLEDGE_EARLY"):
 
     @around(_BatchConsumer, "_handle")
-    async def _(handle, consumer, fetched):
-        consumer._uncommitted |= {
-            partition: records[-1].offset + 1 for partition, records in fetched.items()
-        }
-        await consumer._acknowledge()
-        await handle(consumer, fetched)
+    async def _(handle, consumer, assignment, fetch):
+        assignment.advance(assignment.moved(fetch))
+        await consumer._acknowledge(assignment)
+        return await handle(consumer, assignment, fetch)
 
 
 main()
