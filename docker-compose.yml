@@ -2,8 +2,8 @@
 # Each password comes from .env, and a service that lacks its own refuses to start.
 name: judder
 
+# No `image`: Docker's builder can refuse to write one tag for several services at once.
 x-judder: &judder
-  image: judder:local
   build: { context: ., dockerfile: ops/Dockerfile }
   init: true
   restart: unless-stopped
@@ -36,6 +36,8 @@ services:
       KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INSIDE:PLAINTEXT,HOST:PLAINTEXT,CONTROLLER:PLAINTEXT
       KAFKA_INTER_BROKER_LISTENER_NAME: INSIDE
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
       KAFKA_LOG_DIRS: /var/lib/kafka/data
     ports: ["127.0.0.1:9092:9092"]

@@ -19,7 +19,9 @@ import pytest
 import yaml
 from aiosmtpd.controller import Controller
 
+from judder.console.accounts import Accounts
 from judder.evaluation.rig import JUDDER, Process, RedisServer, free_port, program, wait_for
+from judder.registry import open_store
 from judder.signals import Duty, SimulatedMotor
 from judder.stream import Producer
 
@@ -57,6 +59,69 @@ def test_compose_is_valid_pinned_and_on_loopback(files):
         assert not any(
             value for key, value in service.get("environment", {}).items() if "PASSWORD" in key
         )
+
+
+@pytest.mark.parametrize("files", [(), ("ops/compose.gpu.yml", "ops/compose.gateways.yml")])
+def test_no_two_services_build_one_tag(files):
+    services = compose_config(*files, INTAKE_HOST="localhost", INTAKE_TLS_FOLDER="/tls")
+    tags = [s.get("image", f"judder-{name}") for name, s in services.items() if "build" in s]
+    assert len(tags) == len(set(tags)) >= 3
+
+
+def test_the_broker_is_set_up_for_transactions_as_the_one_that_they_are_tested_on(kafka_server):
+    variables = compose_config()["kafka"]["environment"]
+    lines = (kafka_server.log.parent / "server.properties").read_text().splitlines()
+    tested = dict(line.split("=", 1) for line in lines)
+    for name in ("transaction.state.log.replication.factor", "transaction.state.log.min.isr"):
+        assert variables[f"KAFKA_{name.upper().replace('.', '_')}"] == tested[name]
+
+
+def test_a_gateway_on_another_machine_needs_tls_and_a_token(
+    kafka, redis_server, stack, tmp_path, certificates
+):
+    services = compose_config(
+        "ops/compose.gateways.yml", INTAKE_HOST="localhost", INTAKE_TLS_FOLDER="/tls"
+    )
+    exposed = {
+        name
+        for name, service in services.items()
+        if any(port.get("host_ip") != "127.0.0.1" for port in service.get("ports", []))
+    }
+    assert exposed == {"intake"}
+    intake, port = services["intake"], free_port()
+    mounted = {f"/run/secrets/{secret['source']}" for secret in intake["secrets"]}
+    variables = {
+        name: str(certificates.server) if value in mounted else value
+        for name, value in intake["environment"].items()
+    } | {
+        "JUDDER_KAFKA": kafka.brokers,
+        "JUDDER_TOPIC_PREFIX": kafka.prefix,
+        "JUDDER_REDIS": redis_server.url,
+        "JUDDER_HOST": "127.0.0.1",
+        "JUDDER_PORT": str(port),
+        # On loopback, it is a name that is not local that makes a console ask for credentials.
+        "JUDDER_ALLOWED_HOSTS": "judder.example",
+    }
+    accounts = Accounts(open_store(redis_server.url))
+    accounts.set_user("admin", "admin", SECRETS["JUDDER_ADMIN_PASSWORD"])
+    token = accounts.add_token("gateway-1", "ingest")
+    stack.enter_context(
+        Process([*JUDDER, *intake["command"]], tmp_path / "intake.log", port, variables)
+    )
+
+    def send(scheme, **more):
+        url = f"{scheme}://localhost:{port}"
+        done = subprocess.run(
+            [*JUDDER, "send", "--simulate", "1", "--seconds", "2", "--url", url],
+            env=os.environ | {"SSL_CERT_FILE": str(certificates.ca)} | more,
+            capture_output=True,
+            text=True,
+        )
+        return done.returncode, done.stderr
+
+    assert send("https", JUDDER_TOKEN=token) == (0, "")
+    assert "answered 401" in send("https")[1]
+    assert "cannot reach" in send("http", JUDDER_TOKEN=token)[1]
 
 
 def test_the_rules_pass_their_cases():
