@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/uv
-INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint requirements.txt
+# The two FAISS packages own the same folder, so once faiss-gpu is in, faiss-cpu must stay out.
+KEEP_GPU := $(if $(wildcard .venv/lib/*/site-packages/faiss_gpu-*),--excludes ops/excludes-gpu.txt)
+INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint requirements.txt $(KEEP_GPU)
 FOLDERS := cli console embedding evaluation monitor registry signals stream
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
@@ -38,10 +40,10 @@ quiet: .venv/judder
 accuracy: .venv/dev  ## RECORDINGS=FOLDER
 	$(BIN)/python -m judder.evaluation.accuracy $(or $(RECORDINGS),$(error give RECORDINGS=FOLDER))
 
-# The two FAISS packages own the same folder.
+# Removing faiss-cpu also removes the files of a faiss-gpu that it was installed over.
 gpu: .venv/dev
 	$(UV) pip uninstall --quiet --python $(BIN)/python faiss-cpu
-	$(INSTALL) --requirement ops/requirements-gpu.txt
+	$(INSTALL) --reinstall-package faiss-gpu --requirement ops/requirements-gpu.txt
 
 gpu-test: .venv/dev
 	$(BIN)/pytest tests/gpu
