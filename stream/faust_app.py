@@ -100,7 +100,7 @@ class _BatchConsumer(Consumer):  # type: ignore[misc]
         await super().on_partitions_assigned(assigned, generation_id)
         self._current = Assignment(set(assigned))
 
-    async def perform_go_to_committed(self) -> None:
+    async def perform_seek(self) -> None:
         """Left to the loop that fetches, so that no fetch can overlap a seek."""
 
     async def finish(self) -> None:
@@ -183,11 +183,11 @@ class _BatchConsumer(Consumer):  # type: ignore[misc]
             await self._thread.call_thread(self._thread.acknowledge, offsets)
 
 
-def make_app(kafka: Kafka, handler: Handler, scratch: Path) -> Any:
+def make_app(kafka: Kafka, handler: Handler, watcher: TopicWatcher, scratch: Path) -> Any:
     """Call this inside the event loop that will run it."""
     app = faust.App(kafka.prefix, **faust_settings(kafka, scratch))
     app.transport.Consumer = _BatchConsumer
-    app.consumer.handler, app.consumer.watcher = handler, TopicWatcher(kafka)
+    app.consumer.handler, app.consumer.watcher = handler, watcher
     app.topics.add(app.topic(kafka.topic("signal"), kafka.topic("shots"), acks=False))
     return app
 

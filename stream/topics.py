@@ -53,12 +53,11 @@ class TopicWatcher:
 
     @contextmanager
     def _connected(self) -> Iterator[Any]:
+        # It is kept through an outage: kafka-python leaves a thread behind when it cannot connect.
         self._admin = self._admin or self._connection.enter_context(
-            self._kafka.client("KafkaAdminClient", request_timeout_ms=5000)
+            self._kafka.client(
+                "KafkaAdminClient", request_timeout_ms=5000, reconnect_backoff_max_ms=1000
+            )
         )
-        try:
-            with self._kafka.guard():
-                yield self._admin
-        except BaseException:
-            self.close()
-            raise
+        with self._kafka.guard():
+            yield self._admin

@@ -6,7 +6,7 @@ import logging
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -26,6 +26,7 @@ from .metrics import PipelineMetrics, new_registry
 from .outbox import Outbox
 from .ownership import record_topic
 from .pipeline import Item, Output, Pipeline
+from .topics import TopicWatcher
 
 log = logging.getLogger(__name__)
 PATIENCE = 120.0  # seconds to wait for Redis or Kafka, before leaving it to a supervisor
@@ -85,8 +86,9 @@ class Worker:
         self._loop, self._stop = asyncio.get_running_loop(), asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             self._loop.add_signal_handler(number, self._stop.set)
-        with TemporaryDirectory() as scratch:
-            app = make_app(self._kafka, self, Path(scratch))
+        watcher = TopicWatcher(self._kafka)
+        with TemporaryDirectory() as scratch, closing(watcher), closing(self._inbox):
+            app = make_app(self._kafka, self, watcher, Path(scratch))
             await self._outbox.start()
             starting = asyncio.create_task(app.start())
             while not (self._stop.is_set() or app.crashed) and self.is_healthy():
@@ -101,7 +103,6 @@ class Worker:
                     await app.consumer.finish()
                     await app.stop()
                     await self._outbox.stop()
-                    self._inbox.close()
         if self._failure:
             raise self._failure
         if not asked:
