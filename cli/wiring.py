@@ -47,7 +47,9 @@ def desk(settings: Settings) -> "Desk":
 
 
 def policy(settings: Settings) -> Policy:
-    return Policy(settings.window, settings.learn_windows, settings.settle_hours * 3600)
+    return Policy(
+        settings.window, settings.learn_windows, settings.settle_hours * 3600, settings.max_motors
+    )
 
 
 def kafka(settings: Settings) -> Kafka:

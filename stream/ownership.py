@@ -30,7 +30,7 @@ def record_topic(store: Store, topic: str, state: TopicState) -> bool:
     if stored == wanted:
         return True
     before = decode(stored, TopicState) if stored else TopicState()
-    kinds = ("owner",) if before.id == state.id else ("owner", "position")
+    kinds = ("lease",) if before.id == state.id else ("lease", "position")
     ended = [f"{kind}/{topic}/{n}" for kind in kinds for n in range(before.partitions)]
     store.commit(Writes(expect={key: stored}, put={key: wanted}, delete=ended))
     return False

@@ -160,8 +160,8 @@ class Worker:
             return
         monitor.catch_up()
         if moved:  # an offset that is committed with no mark in the store looks like a lost store
-            monitor.ledger.rest.put["judged"] = b"1"
-            monitor.ledger.checkpoint()
+            monitor.state.rest.put["judged"] = b"1"
+            monitor.state.checkpoint()
 
     def _note_waiting(self, attempt: RetryCallState) -> None:
         if attempt.outcome and not self._waiting:

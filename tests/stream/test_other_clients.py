@@ -11,7 +11,7 @@ from kafka.admin import ConfigResource
 from kafka.partitioner import murmur2
 
 from judder.evaluation.rig import JudderProcess, wait_for
-from judder.monitor.ledger import Fenced, Ledger
+from judder.monitor.state.fleet import Fenced, FleetState
 from judder.registry import open_store
 from judder.signals import SimulatedMotor
 from judder.stream import DeliveryFailed, Producer, wire
@@ -179,12 +179,12 @@ def test_a_motor_has_one_owner_whatever_partitions_it_and_when_partitions_are_ad
 def test_a_worker_that_counts_the_old_number_of_partitions_can_no_longer_write(redis_server):
     store = open_store(redis_server.url)
     assert [record_topic(store, "signal", TopicState("a", 4)) for _ in range(2)] == [False, True]
-    ledger = Ledger(store)
-    ledger.take(["signal/1"])
+    fleet = FleetState(store)
+    fleet.take(["signal/1"])
     record_topic(store, "signal", TopicState("a", 7))
-    ledger.rest.put["judged"] = b"1"
+    fleet.rest.put["judged"] = b"1"
     with pytest.raises(Fenced):
-        ledger.checkpoint()
+        fleet.checkpoint()
 
 
 def test_workers_go_on_when_the_signal_topic_is_made_again(kafka, workers, stack):
