@@ -4,6 +4,7 @@ UV := $(BIN)/uv
 # The two FAISS packages own the same folder, so once faiss-gpu is in, faiss-cpu must stay out.
 KEEP_GPU := $(if $(wildcard .venv/lib/*/site-packages/faiss_gpu-*),--excludes ops/excludes-gpu.txt)
 INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint requirements.txt $(KEEP_GPU)
+RIGGED := PYTHONPATH=$(CURDIR)/tests $(BIN)/python
 FOLDERS := cli console embedding evaluation monitor registry signals stream
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
@@ -25,17 +26,17 @@ lint: .venv/dev
 	cd build/types && PYTHONPATH=. ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
 
 bench: .venv/bench
-	$(BIN)/python -m judder.evaluation.speed $(ARGS)
+	$(RIGGED) -m speed $(ARGS)
 
 chaos: .venv/dev
-	$(BIN)/python tests/chaos/run.py $(ARGS)
+	$(RIGGED) tests/chaos/run.py $(ARGS)
 
 soak: .venv/dev
-	$(BIN)/python tests/chaos/soak.py $(ARGS)
+	$(RIGGED) tests/chaos/soak.py $(ARGS)
 
 quiet: .venv/judder
-	$(BIN)/python -m judder.evaluation.quiet bursts
-	$(BIN)/python -m judder.evaluation.quiet continuous
+	$(RIGGED) -m quiet bursts
+	$(RIGGED) -m quiet continuous
 
 accuracy: .venv/dev  ## RECORDINGS=FOLDER
 	$(BIN)/python -m judder.evaluation.accuracy $(or $(RECORDINGS),$(error give RECORDINGS=FOLDER))

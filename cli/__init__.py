@@ -7,8 +7,8 @@ import sys
 
 import typer
 
-from . import accounts, alerts, faults, learning, motors, recordings, running, upkeep
 from .app import app
+from .commands import accounts, alerts, faults, learning, motors, recordings, running, upkeep
 
 __all__ = [
     "accounts",

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from ..monitor import Policy
 from ..registry import Registry, open_store
-from ..registry.store import Store
+from ..registry.storage.store import Store
 from ..signals import JudderError
 from ..stream import Kafka, Producer
 from .settings import Settings
 
 if TYPE_CHECKING:
-    from ..console.desk import Desk
-    from ..embedding.encoder import Encoder
-    from ..stream.http_sender import HttpSender
+    from ..console.queries.queries import Queries
+    from ..embedding.encoders.encoder import Encoder
+    from ..stream.client.http_sender import HttpSender
 
 
 def store(settings: Settings, create: bool = False) -> Store:
@@ -33,17 +33,17 @@ def store(settings: Settings, create: bool = False) -> Store:
 
 def registry(settings: Settings, create: bool = False, place: Store | None = None) -> Registry:
     def encoder() -> "Encoder":
-        from ..embedding.files import load_encoder
+        from ..embedding.encoders.files import load_encoder
 
         return load_encoder(settings.encoder, settings.device)
 
     return Registry(place or store(settings, create), encoder, settings.metric)
 
 
-def desk(settings: Settings) -> "Desk":
-    from ..console.desk import Desk
+def queries(settings: Settings) -> "Queries":
+    from ..console.queries.queries import Queries
 
-    return Desk(registry(settings))
+    return Queries(registry(settings))
 
 
 def policy(settings: Settings) -> Policy:
@@ -67,7 +67,7 @@ def kafka(settings: Settings) -> Kafka:
 
 
 def sender(settings: Settings) -> "closing[Producer | HttpSender]":
-    from ..stream.http_sender import HttpSender
+    from ..stream.client.http_sender import HttpSender
 
     if settings.url:
         return closing(HttpSender(settings.url, settings.token))

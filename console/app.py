@@ -10,15 +10,16 @@ from starlette.requests import ClientDisconnect
 from ..registry import errors
 from ..signals import JudderError
 from ..stream import DeliveryFailed
+from ..stream.client.cluster import KafkaUnavailable
 from ..stream.embedded import Overloaded
-from ..stream.kafka import KafkaUnavailable
-from . import actions, intake, pages, reads
-from .accounts import NO_USER
+from .access.accounts import NO_USER
+from .access.guard import Guard
+from .api import actions, intake, reads
+from .api.metrics import FleetMetrics
 from .context import Context, needs
-from .figures import plotly_script
-from .guard import Guard
-from .metrics import FleetMetrics
-from .rendering import STATIC, templates
+from .pages import routes
+from .pages.figures import plotly_script
+from .pages.rendering import STATIC, templates
 
 _UNAVAILABLE = (
     errors.StoreUnavailable,
@@ -45,17 +46,17 @@ def make_app(context: Context) -> FastAPI:
         redoc_url=None,
     )
     app.state.context = context
-    context.collectors.register(FleetMetrics(context.desk))
+    context.collectors.register(FleetMetrics(context.queries))
     app.add_middleware(Guard, access=context.access)
     app.add_exception_handler(JudderError, _explain)
     app.add_exception_handler(RequestValidationError, _explain)
     app.add_exception_handler(ClientDisconnect, _explain)  # an upload that was cut off is no crash
-    for module in (reads, actions, intake, pages):
+    for module in (reads, actions, intake, routes):
         app.include_router(module.router)
 
     @app.get("/metrics", dependencies=[needs("viewer")], include_in_schema=False)
     def metrics() -> Response:
-        context.desk.registry.log.follow()
+        context.queries.registry.log.follow()
         return Response(generate_latest(context.collectors), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     @app.get("/healthz")
@@ -65,7 +66,7 @@ def make_app(context: Context) -> FastAPI:
     @app.get("/readyz")
     def readiness() -> Response:
         try:
-            context.desk.registry.log.follow()
+            context.queries.registry.log.follow()
         except JudderError:  # this answers anyone, so it keeps the reason to itself
             return JSONResponse({"ready": False}, 503)
         return JSONResponse({"ready": True})

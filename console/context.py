@@ -9,9 +9,9 @@ from prometheus_client import CollectorRegistry
 
 from ..monitor import Results
 from ..signals import Block
-from .access import Access
-from .accounts import Account, Role
-from .desk import Desk
+from .access.access import Access
+from .access.accounts import Account, Role
+from .queries.queries import Queries
 
 # Returns once the blocks are safe: with their results if they were judged here, else with None.
 Intake = Callable[[Sequence[Block]], Results | None]
@@ -21,7 +21,7 @@ Intake = Callable[[Sequence[Block]], Results | None]
 class Context:
     """The parts of one console that its routes share."""
 
-    desk: Desk
+    queries: Queries
     access: Access
     intake: Intake
     collectors: CollectorRegistry
@@ -31,8 +31,8 @@ async def _context(request: Request) -> Context:
     return request.app.state.context
 
 
-async def _desk(request: Request) -> Desk:
-    return request.app.state.context.desk
+async def _queries(request: Request) -> Queries:
+    return request.app.state.context.queries
 
 
 def needs(role: Role) -> Any:
@@ -48,8 +48,9 @@ def needs(role: Role) -> Any:
 
 
 TheContext = Annotated[Context, Depends(_context)]
-TheDesk = Annotated[Desk, Depends(_desk)]
+TheQueries = Annotated[Queries, Depends(_queries)]
 Operator = Annotated[Account, needs("operator")]
 Admin = Annotated[Account, needs("admin")]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 Limit = Annotated[int, Query(ge=1, le=500)]
+Search = Annotated[str, Query(max_length=200)]

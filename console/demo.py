@@ -18,7 +18,7 @@ class Demo:
     def __init__(self, console: Console, say: Callable[[str], None], pace: float) -> None:
         """`pace` is the real time that a second of signal takes."""
         self._console, self._say, self._pace = console, say, pace
-        self._registry = console.context.desk.registry
+        self._registry = console.context.queries.registry
         self._areas = {
             f"{kind}-{n + 1}": area for area, (kind, count) in AREAS.items() for n in range(count)
         }

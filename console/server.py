@@ -16,13 +16,13 @@ from ..signals import JudderError
 from ..stream import Kafka
 from ..stream.embedded import Runner
 from ..stream.metrics import new_registry
-from .access import Access
-from .accounts import Accounts
+from .access.access import Access
+from .access.accounts import Accounts
+from .access.timeouts import TimedProtocol
+from .api.intake import KafkaIntake
 from .app import make_app
 from .context import Context, Intake
-from .desk import Desk
-from .intake import KafkaIntake
-from .timeouts import TimedProtocol
+from .queries.queries import Queries
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ def serving(registry: Registry, listening: Listening, signal: Policy | Kafka) ->
             runner = Runner(Monitor(registry, signal), collectors)
             stack.callback(runner.close)
             intake = runner.judge
-        context = Context(Desk(registry), access, intake, collectors)
-        context.desk.fleet.rows()
+        context = Context(Queries(registry), access, intake, collectors)
+        context.queries.fleet.rows()
         config = uvicorn.Config(
             make_app(context),
             http=TimedProtocol,

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..embedding.cnn import FRAMES, RATE
-from ..registry.knowledge import plain_name
-from ..registry.records import NORMAL
+from ..embedding.encoders.cnn import FRAMES, RATE
+from ..registry.decisions.knowledge import plain_name
+from ..registry.decisions.records import NORMAL
 from ..signals import Array, JudderError
-from ..signals.plan import Step, read_plan
+from ..signals.recordings.plan import Step, read_plan
 from ..signals.resampling import resample
 from ..signals.units import TO_SI
 

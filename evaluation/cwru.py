@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.request import urlopen
 
 from ..signals import JudderError
-from ..signals.recording import Recording
+from ..signals.recordings.recording import Recording
 
 URL = "https://engineering.case.edu/sites/default/files"
 # Each condition's first file. The next three are the same at 1, 2 and 3 horsepower.
@@ -40,8 +40,8 @@ def download(
     if not url.startswith(("https://", "http://")):
         raise JudderError("the URL must begin with https:// or http://")
     folder.mkdir(parents=True, exist_ok=True)
-    ledger = folder / "SHA256SUMS"
-    lines = ledger.read_text().splitlines() if ledger.exists() else []
+    checksums = folder / "SHA256SUMS"
+    lines = checksums.read_text().splitlines() if checksums.exists() else []
     sums = {name: digest for digest, _, name in (line.partition("  ") for line in lines)} | dict(
         known_sums
     )
@@ -53,7 +53,9 @@ def download(
                 sums[path.name] = _fetch(
                     f"{url.rstrip('/')}/{path.name}", path, channel, sums.get(path.name)
                 )
-                ledger.write_text("".join(f"{digest}  {name}\n" for name, digest in sums.items()))
+                checksums.write_text(
+                    "".join(f"{digest}  {name}\n" for name, digest in sums.items())
+                )
             rate = 48_000 if label == "normal" else 12_000
             rows.append([path.name, "cwru", label, str(rate), str(rpm), str(load), channel, "g"])
             progress(len(rows) - 1, len(FIRST_FILES) * len(NOMINAL_RPM))

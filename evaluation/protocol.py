@@ -153,8 +153,8 @@ def accuracy(confusion: Array, classes: Sequence[int]) -> float:
     return 100 * float(np.mean(shares)) if shares else np.nan
 
 
-def _roc(strangeness: Array, is_new: Array) -> Array:
-    order = np.argsort(-strangeness)
-    last_of_ties = np.flatnonzero(np.diff(strangeness[order], append=-np.inf))
+def _roc(novelty: Array, is_new: Array) -> Array:
+    order = np.argsort(-novelty)
+    last_of_ties = np.flatnonzero(np.diff(novelty[order], append=-np.inf))
     alarms = np.array([~is_new[order], is_new[order]]).cumsum(1)[:, last_of_ties]
     return np.hstack([np.zeros((2, 1)), alarms / np.maximum(alarms[:, -1:], 1)])

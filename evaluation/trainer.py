@@ -9,15 +9,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..embedding import heads, training
-from ..embedding.cnn import CnnEncoder
-from ..embedding.encoder import Encoder, SpectralEncoder, pick_device
+from ..embedding.encoders.cnn import CnnEncoder
+from ..embedding.encoders.encoder import Encoder, SpectralEncoder, pick_device
+from ..embedding.training import heads, recipes
 from ..monitor import Monitor, Policy
 from ..monitor.commissioning import Commissioning, take_shots
-from ..registry.knowledge import plain_name
+from ..registry.decisions.knowledge import plain_name
 from ..signals import JudderError
-from ..signals.plan import Step
-from ..stream.tape import batched
+from ..signals.recordings.plan import Step
+from ..stream.playback import batched
 from .corpus import TRAIN_UNTIL, is_healthy, load_corpus, read_manifest
 
 Kind = Literal["spectral", "cnn"]
@@ -42,7 +42,7 @@ def train(
     seed: int,
     device: str,
     seconds: float,
-    progress: training.Progress,
+    progress: recipes.Progress,
 ) -> Trained:
     target = pick_device(device)
     torch.manual_seed(seed)
@@ -63,12 +63,12 @@ def train(
     before = _accuracy(encoder, known, held_out, logits)
     with torch.backends.cudnn.flags(enabled=True, deterministic=True):
         if recipe == "episodic":
-            training.train_episodically(encoder, *known, shots, epochs, rate, logits, progress)
+            recipes.train_episodically(encoder, *known, shots, epochs, rate, logits, progress)
         else:
             head = heads.CosineHead(encoder.size, int(known[1].max()) + 1).to(target)
             # A spectrum is the same backwards and upside down, so there is nothing to guess.
-            transform = training.flipped if kind == "cnn" else None
-            training.train_classifiers([(encoder, head)], *known, epochs, rate, transform, progress)
+            transform = recipes.flipped if kind == "cnn" else None
+            recipes.train_classifiers([(encoder, head)], *known, epochs, rate, transform, progress)
     return Trained(encoder, before, _accuracy(encoder, known, held_out, logits))
 
 

@@ -7,9 +7,9 @@ from itertools import islice
 
 from ..embedding.shot import Shot
 from ..registry import Registry
+from ..registry.decisions.knowledge import Knowledge
 from ..registry.errors import Refused
-from ..registry.knowledge import Knowledge
-from ..registry.teaching import MAX_SHOTS_TAUGHT
+from ..registry.faults.teaching import MAX_SHOTS_TAUGHT
 from ..signals import BadSignal, Block
 from ..signals.thinning import Thinned
 from .gate.drift import Drift

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ..registry import Registry
-from ..registry.knowledge import Knowledge
+from ..registry.decisions.knowledge import Knowledge
 from ..signals import BadSignal, Block
 from .alerts.lifecycle import Observation
 from .alerts.tracking import track_alerts

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..registry.knowledge import Knowledge
+from ..registry.decisions.knowledge import Knowledge
 from .diagnosis import severity
 from .gate.judging import Judgement
 from .policy import Policy

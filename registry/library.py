@@ -7,15 +7,15 @@ import msgspec
 
 from ..embedding.features import SCHEMAS
 from ..embedding.shot import Shot
-from .archive import read_archive, write_archive
-from .codec import DAMAGED, decode
+from .decisions.log import Draft
+from .decisions.naming import fault_for
+from .decisions.records import Entry, Metric, Prototype, Setup
 from .errors import Refused
-from .log import Draft
-from .migrations import migrated
-from .naming import fault_for
-from .records import Entry, Metric, Prototype, Setup
+from .faults.teaching import MAX_SHOTS_A_PROTOTYPE, Teacher
 from .registry import Registry
-from .teaching import MAX_SHOTS_A_PROTOTYPE, Teacher
+from .storage.archive import read_archive, write_archive
+from .storage.codec import DAMAGED, decode
+from .storage.migrations import migrated
 
 _Appearance = tuple[str, list[Shot]]
 

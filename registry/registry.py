@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from ..embedding.shot import Shot
-from . import settings
-from .alerts import INBOX, Alert, AlertBook
-from .errors import Conflict, Doubtful, NotFound, Refused, StoreUnusable
-from .knowledge import Knowledge, plain_name
-from .log import ChangeLog, Draft
-from .naming import checked_name, fault_for
-from .records import (
+from .decisions import settings
+from .decisions.alerts import INBOX, Alert, AlertBook
+from .decisions.knowledge import Knowledge, plain_name
+from .decisions.log import ChangeLog, Draft
+from .decisions.naming import checked_name, fault_for
+from .decisions.records import (
     NORMAL,
     NOVEL,
     Acknowledgement,
@@ -24,19 +23,20 @@ from .records import (
     Resolution,
     Setup,
 )
-from .store import Store, open_store
-from .undo import undo
+from .decisions.undo import undo
+from .errors import Conflict, Doubtful, NotFound, Refused, StoreUnusable
+from .storage.store import Store, open_store
 
 if TYPE_CHECKING:
-    from ..embedding.encoder import Encoder
-    from .teaching import Teacher
+    from ..embedding.encoders.encoder import Encoder
+    from .faults.teaching import Teacher
 
 MAX_ALERTS_A_LABEL = 1000
 TEACHING_ALERTS = 8  # of a candidate's alerts, so many are enough to learn from
 
 
 def _default_encoder() -> "Encoder":
-    from ..embedding.files import load_encoder
+    from ..embedding.encoders.files import load_encoder
 
     return load_encoder()
 
@@ -87,7 +87,7 @@ class Registry:
     ) -> Entry:
         """Learn a fault from one motor's shots, add shots to a known one, or, for the name
         "normal", widen that motor's baseline."""
-        from .teaching import MAX_SHOTS_TAUGHT, evenly
+        from .faults.teaching import MAX_SHOTS_TAUGHT, evenly
 
         if not shots:
             raise Refused(
@@ -259,7 +259,7 @@ class Registry:
         force: bool,
     ) -> tuple[str | None, bool]:
         """Returns the fault's id, and whether nothing had been taught of it before."""
-        from .teaching import mark_normal
+        from .faults.teaching import mark_normal
 
         fault = fault_for(draft, name) if outcome == "fault" else None
         if not force and said not in (NOVEL, fault.id if fault else NORMAL):
@@ -301,7 +301,7 @@ class Registry:
         return setup
 
     def _teacher(self, draft: Draft) -> "Teacher":
-        from .teaching import Teacher
+        from .faults.teaching import Teacher
 
         return Teacher(self.store, self.encoder, self._setup(draft.knowledge))
 

@@ -3,6 +3,6 @@
 from .arrays import Array
 from .block import Block
 from .errors import BadSignal, JudderError
-from .simulator import CONDITIONS, Duty, SimulatedMotor
+from .simulator.motor import CONDITIONS, Duty, SimulatedMotor
 
 __all__ = ["CONDITIONS", "Array", "BadSignal", "Block", "Duty", "JudderError", "SimulatedMotor"]

@@ -1,6 +1,7 @@
 """Moving signal: the wire format, the producer, the worker, the embedded runner and the bridge."""
 
-from .kafka import Kafka
-from .producer import DeliveryFailed, Producer
+from .client import wire
+from .client.cluster import Kafka
+from .client.producer import DeliveryFailed, Producer
 
-__all__ = ["DeliveryFailed", "Kafka", "Producer"]
+__all__ = ["DeliveryFailed", "Kafka", "Producer", "wire"]

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..registry import Registry
-from ..registry.redis_store import RedisStore
+from ..registry.storage.redis_store import RedisStore
 from ..signals import JudderError, SimulatedMotor
-from .kafka import RETENTION_DAYS, Kafka
+from .client.cluster import RETENTION_DAYS, Kafka
 
 LOW_DISK_BYTES = 2**30
 LOW_MESSAGE_BYTES = 2**18

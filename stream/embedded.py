@@ -13,9 +13,9 @@ from prometheus_client import CollectorRegistry
 
 from ..monitor import Results
 from ..signals import BadSignal, Block, JudderError
+from .client.wire import Message
 from .metrics import PipelineMetrics
 from .pipeline import Item, Output, Pipeline
-from .wire import Message
 
 if TYPE_CHECKING:
     from ..monitor import Monitor

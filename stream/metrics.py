@@ -12,9 +12,9 @@ from prometheus_client.registry import Collector
 from ..monitor import Results
 from ..monitor.results import EventName, State
 from ..registry import Registry
-from ..registry.alerts import Kind
-from ..registry.knowledge import RESULTS
-from ..registry.records import NORMAL
+from ..registry.decisions.alerts import Kind
+from ..registry.decisions.knowledge import RESULTS
+from ..registry.decisions.records import NORMAL
 
 if TYPE_CHECKING:
     from ..monitor import Monitor

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from ..monitor import Monitor, Results
 from ..monitor.commissioning import take_shots
 from ..monitor.state.fleet import Fenced
-from ..registry.codec import decode, encode
 from ..registry.errors import StoreUnavailable, StoreUnusable
+from ..registry.storage.codec import decode, encode
 from ..signals import BadSignal, JudderError, SimulatedMotor
 from ..signals.block import digest
+from .client.wire import Message
 from .metrics import PipelineMetrics
-from .wire import Message
 
 log = logging.getLogger(__name__)
 _NOT_THE_MESSAGE = (StoreUnavailable, StoreUnusable, Fenced)

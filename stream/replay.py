@@ -13,14 +13,14 @@ from ..monitor import AlertEvent, Monitor, Policy, Verdict
 from ..monitor.commissioning import Commissioning, take_shots
 from ..monitor.state.loading import read_motors
 from ..monitor.state.summary import Summary
+from ..registry.decisions.knowledge import plain_name
+from ..registry.decisions.naming import checked_name
+from ..registry.decisions.records import NORMAL
 from ..registry.errors import Refused
-from ..registry.knowledge import plain_name
-from ..registry.naming import checked_name
-from ..registry.records import NORMAL
-from ..signals.plan import Step
-from ..signals.source import Source
+from ..signals.recordings.plan import Step
+from ..signals.recordings.source import Source
 from .events import describe
-from .tape import Tape, batched
+from .playback import Playback, batched
 
 
 @dataclass
@@ -34,20 +34,20 @@ class Judged:
 
 def replay(monitor: Monitor, steps: Sequence[Step]) -> Iterator[Judged | Summary]:
     """Each monitored window in order, and a motor's summary once its baseline rows are fitted."""
-    _check_lessons(monitor, steps)
-    commissioning, tape = Commissioning(monitor), Tape(monitor.policy.window)
+    _check_teaching(monitor, steps)
+    commissioning, playback = Commissioning(monitor), Playback(monitor.policy.window)
     for motor in read_motors(
         monitor.registry.store, list({step.motor for step in steps}), monitor.knowledge
     ):
         for sensor in motor.state.sensors.values():  # carry on from an earlier replay
-            tape.skip_to(
+            playback.skip_to(
                 motor.name,
                 sensor.timeline.start + sensor.timeline.interval,
                 sensor.timeline.sequence,
             )
     for row, step in enumerate(steps, 1):
         with step.blamed():
-            batches = batched(tape.play(step))
+            batches = batched(playback.play(step))
             if step.role == "baseline":
                 for blocks in batches:
                     commissioning.add(blocks)
@@ -98,7 +98,7 @@ def lines(item: Judged | Summary) -> Iterator[dict[str, Any]]:
         yield {"type": "alert", **place, **describe(event)}
 
 
-def _check_lessons(monitor: Monitor, steps: Sequence[Step]) -> None:
+def _check_teaching(monitor: Monitor, steps: Sequence[Step]) -> None:
     heard = set()
     for step in steps:
         if step.role == "teach":

@@ -6,19 +6,19 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..signals import Block, Duty, JudderError, SimulatedMotor
-from ..signals.plan import Step
-from .producer import Producer, Sink, first_sequence
-from .tape import Tape
+from ..signals.recordings.plan import Step
+from .client.producer import Producer, Sink, first_sequence
+from .playback import Playback
 
 FAULT_AFTER = 150  # seconds, by when a new motor has its first baseline
 
 
 def send_steps(producer: Sink, steps: Sequence[Step], seconds: float, live: bool) -> int:
     """Teach rows go to the shots topic. A worker learns from whatever it is sent first."""
-    tape, count = Tape(seconds, time.time(), first_sequence()), 0
+    playback, count = Playback(seconds, time.time(), first_sequence()), 0
     for step in steps:
         with step.blamed():
-            for block in _paced(tape.play(step), live, producer):
+            for block in _paced(playback.play(step), live, producer):
                 if step.role == "teach":
                     if not isinstance(producer, Producer):
                         raise JudderError("teach rows cannot go over HTTP: use `judder teach`")

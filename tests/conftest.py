@@ -9,9 +9,9 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import pytest
 from hypothesis import HealthCheck, settings
 
-from judder.evaluation.rig import JudderProcess, KafkaServer, Missing, RedisServer
 from judder.registry import open_store
 from judder.stream import Kafka
+from rig import JudderProcess, KafkaServer, Missing, RedisServer
 
 settings.register_profile(
     "quick",

@@ -8,14 +8,14 @@ from dataclasses import replace
 
 from kafka import TopicPartition
 
-from judder.console.views import MotorView
-from judder.evaluation.rig import JUDDER
+from judder.console.queries.views import MotorView
 from judder.monitor import Monitor, Policy
 from judder.monitor.state.summary import read_summaries
 from judder.registry import Registry
 from judder.signals import Duty, SimulatedMotor
-from judder.stream import wire
-from judder.stream.http_sender import CONTENT_TYPE, pack
+from judder.stream.client import wire
+from judder.stream.client.http_sender import CONTENT_TYPE, pack
+from rig import JUDDER
 
 QUICK = Policy(learn_windows=20, settle_seconds=0)
 

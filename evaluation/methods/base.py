@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...embedding.cnn import CnnEncoder
-from ...embedding.training import EPOCHS, Transform, flipped
+from ...embedding.encoders.cnn import CnnEncoder
+from ...embedding.training.recipes import EPOCHS, Transform, flipped
 from ...signals import Array
 from ..corpus import Examples
 

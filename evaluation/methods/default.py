@@ -4,9 +4,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
 
-from ...embedding.cnn import RATE
+from ...embedding.encoders.cnn import RATE
+from ...embedding.encoders.files import load_encoder
 from ...embedding.features import VIBRATION
-from ...embedding.files import load_encoder
 from ...signals import Array, Block
 from ..corpus import Examples
 from .base import Base, Embedder, Method

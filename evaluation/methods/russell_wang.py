@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.func import functional_call, grad, vmap
 from torch.nn.functional import cross_entropy
 
-from ...embedding.heads import PrototypeHead
-from ...embedding.training import descend, train_classifiers, train_episodically
+from ...embedding.training.heads import PrototypeHead
+from ...embedding.training.recipes import descend, train_classifiers, train_episodically
 from ...signals import Array
 from ..corpus import Examples
 from .base import Base, Embedder, Method, vectors_from

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from torch import nn
 
-from ...embedding.heads import CosineHead
-from ...embedding.training import train_classifiers
-from ...registry.sme import fit_weights
+from ...embedding.training.heads import CosineHead
+from ...embedding.training.recipes import train_classifiers
+from ...registry.faults.sme import fit_weights
 from ...signals import Array
 from ..corpus import Examples
 from .base import Base, Embedder, Method, vectors_from

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ...embedding.shot import Shot
-from ...registry.alerts import MAX_SHOTS, Place
+from ...registry.decisions.alerts import MAX_SHOTS, Place
 from ..diagnosis.findings import explain
 from ..gate.judging import Judgement
 from .evidence import agreed_fault, evidence_after, with_window

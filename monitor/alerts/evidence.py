@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
-from ...registry.alerts import MAX_SHOTS
+from ...registry.decisions.alerts import MAX_SHOTS
 from ..gate.judging import Judgement
 from .records import Evidence, RecentShots
 

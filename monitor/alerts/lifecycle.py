@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from ...embedding.shot import Shot
 from ...registry import Alert, MotorSettings
-from ...registry.alerts import Kind, Place
-from ...registry.knowledge import Knowledge
+from ...registry.decisions.alerts import Kind, Place
+from ...registry.decisions.knowledge import Knowledge
 from ...signals import Block
 from ...signals.block import digest
 from ..gate.judging import Judgement

@@ -6,7 +6,7 @@ import msgspec
 
 from ...embedding.shot import Shot
 from ...registry import Alert
-from ...registry.codec import Transient
+from ...registry.storage.codec import Transient
 from ...signals import Array
 
 

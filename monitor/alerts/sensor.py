@@ -1,6 +1,6 @@
 """The alert for a faulty sensor."""
 
-from ...registry.alerts import Place
+from ...registry.decisions.alerts import Place
 from .lifecycle import EVIDENCE, Lifecycle
 from .records import Episode
 

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from ...registry.alerts import Place
+from ...registry.decisions.alerts import Place
 from ..diagnosis.severity import ALARM_ZONE, ZONES, zone
 from .lifecycle import Lifecycle
 from .records import Episode

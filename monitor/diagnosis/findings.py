@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...embedding.features import Schema
-from ...registry.alerts import Finding
+from ...registry.decisions.alerts import Finding
 from ...signals import Array
 
 NOTABLE, NOTABLE_SHARE = 1.2, 0.2

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from ...embedding.shot import Shot
-from ...registry.knowledge import Knowledge
-from ...registry.prototypes import fit_prototype
-from ...registry.recognition import Recogniser
-from ...registry.records import Prototype, Setup
+from ...registry.decisions.knowledge import Knowledge
+from ...registry.decisions.records import Prototype, Setup
+from ...registry.faults.prototypes import fit_prototype
+from ...registry.faults.recognition import Recogniser
 from ..gate.judging import Judgement
 
 if TYPE_CHECKING:
-    from ...embedding.encoder import Encoder
+    from ...embedding.encoders.encoder import Encoder
 
 
 class Namer:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...embedding.features import Readings, Schema
-from ...registry.baseline import Baseline
-from ...registry.records import Normal
+from ...registry.decisions.records import Normal
 from ...signals import Array
+from .baseline import Baseline
 from .distance import size, unexplained, widened
 from .speed import STANDSTILL_HZ, shaft_speeds
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...embedding.features import Readings
-from ...embedding.stacks import stacks
+from ...embedding.features.stacks import stacks
 from ...signals import Array, Block
 from ...signals.block import MIN_WINDOW
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from ...embedding.features import Schema
-from ...registry.baseline import Baseline
-from ...registry.similarity import mean_of_known
+from ...registry.faults.similarity import mean_of_known
+from .baseline import Baseline
 from .distance import size, unexplained, widened
 from .fitting import OTHER_SPEED
 from .samples import Sample, is_featureless

@@ -8,10 +8,10 @@ from scipy.linalg import eigh
 from scipy.spatial.distance import pdist, squareform
 
 from ...embedding.features import Schema
-from ...registry.baseline import Baseline
-from ...registry.similarity import mean_of_known
+from ...registry.faults.similarity import mean_of_known
 from ...signals import Array
 from .assessment import RANK, UNSETTLED_MARGIN
+from .baseline import Baseline
 from .distance import size, unexplained, widened
 from .samples import Sample
 from .speed import CLEAR_COMB_DB, STALE_SUPPORT, STANDSTILL_HZ, STILL_THERE

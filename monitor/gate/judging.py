@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from ...embedding.shot import Shot
-from ...registry.recognition import Match
+from ...registry.faults.recognition import Match
 from ...signals import Array
 from .assessment import Assessment, assess
 from .checks import SKI_SLOPE, is_new_ski_slope

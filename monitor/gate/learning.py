@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ...embedding.features import Schema
-from ...registry.baseline import Baseline
-from ...registry.records import Normal
+from ...registry.decisions.records import Normal
 from ..policy import Policy
 from .assessment import Reference
+from .baseline import Baseline
 from .concerns import find_concerns
 from .fitting import fit_baseline
 from .samples import Sample, running

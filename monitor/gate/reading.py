@@ -11,7 +11,7 @@ from ...signals import Block
 from .checks import SKI_SLOPE, find_problems
 
 if TYPE_CHECKING:
-    from ...embedding.encoder import Encoder
+    from ...embedding.encoders.encoder import Encoder
 
 
 class Reading(msgspec.Struct, frozen=True, gc=False):

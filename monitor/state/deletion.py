@@ -8,11 +8,18 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from ...registry import Registry
-from ...registry.codec import decode, encode
+from ...registry.decisions.log import Draft
+from ...registry.decisions.records import (
+    Acknowledgement,
+    Deletion,
+    Entry,
+    MotorSettings,
+    Resolution,
+    Restart,
+)
 from ...registry.errors import NotFound, Refused
-from ...registry.log import Draft
-from ...registry.records import Acknowledgement, Deletion, Entry, MotorSettings, Resolution, Restart
-from ...registry.store import UNCAPPED, Store, Writes
+from ...registry.storage.codec import decode, encode
+from ...registry.storage.store import UNCAPPED, Store, Writes
 from ..alerts.records import Episode, MotorAlerts
 from .fleet import DELETION
 from .loading import parse_state

@@ -3,11 +3,11 @@
 import secrets
 from collections.abc import Collection, Iterable
 
-from ...registry.codec import encode
+from ...registry.decisions.knowledge import Knowledge
+from ...registry.decisions.records import Deletion
 from ...registry.errors import StoreUnavailable
-from ...registry.knowledge import Knowledge
-from ...registry.records import Deletion
-from ...registry.store import UNCAPPED, Store, Writes
+from ...registry.storage.codec import encode
+from ...registry.storage.store import UNCAPPED, Store, Writes
 from ...signals import JudderError
 from .loading import read_motors
 from .motor import Motor, Sensor

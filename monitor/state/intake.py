@@ -6,7 +6,7 @@ from dataclasses import replace as replace_health
 from msgspec.structs import replace
 
 from ...embedding.features import schema_for
-from ...registry.knowledge import Knowledge
+from ...registry.decisions.knowledge import Knowledge
 from ...signals import Block
 from ..alerts.records import SensorAlerts
 from ..policy import Policy

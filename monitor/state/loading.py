@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import compress
 
 from ...embedding.features import SCHEMAS
-from ...registry.baseline import Baseline
-from ...registry.codec import DAMAGED, decode
-from ...registry.knowledge import Knowledge
-from ...registry.store import Store
+from ...registry.decisions.knowledge import Knowledge
+from ...registry.storage.codec import DAMAGED, decode
+from ...registry.storage.store import Store
+from ..gate.baseline import Baseline
 from ..gate.learning import Health
 from ..gate.samples import Sample
 from .motor import Motor, Sensor

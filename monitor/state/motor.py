@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from ...embedding.features import SCHEMAS, Schema
-from ...registry.records import MotorSettings
+from ...registry.decisions.records import MotorSettings
 from ...signals import Block
 from ..gate.learning import Health
 from ..policy import Policy

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 
 from ...embedding.shot import Shot
-from ...registry.codec import encode
-from ...registry.records import Prototype
-from ...registry.store import UNCAPPED
+from ...registry.decisions.records import Prototype
+from ...registry.storage.codec import encode
+from ...registry.storage.store import UNCAPPED
 from ..alerts.lifecycle import Observation
 from ..alerts.tracking import Tracked
 from ..diagnosis.severity import ALARM_ZONE, ZONES, is_too_short

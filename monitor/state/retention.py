@@ -9,11 +9,11 @@ from collections.abc import Collection, Iterable, Iterator
 import msgspec
 
 from ...registry import Alert, Registry
-from ...registry.alerts import ALL, WITH_SIGNAL
-from ...registry.codec import decode, encode
-from ...registry.log import UNDONE, Draft
-from ...registry.records import AnyRecord, MotorSettings, Prototype, Resolution, Restart
-from ...registry.store import Store, Writes
+from ...registry.decisions.alerts import ALL, WITH_SIGNAL
+from ...registry.decisions.log import UNDONE, Draft
+from ...registry.decisions.records import AnyRecord, MotorSettings, Prototype, Resolution, Restart
+from ...registry.storage.codec import decode, encode
+from ...registry.storage.store import Store, Writes
 from ...signals import JudderError
 from .deletion import erase_state, forget_alerts
 from .loading import parse_state

@@ -7,11 +7,11 @@ from typing import Literal, get_args
 import msgspec
 
 from ...registry import Alert
-from ...registry.codec import DAMAGED, decode, encode
+from ...registry.decisions.knowledge import Knowledge
+from ...registry.decisions.records import MotorSettings
 from ...registry.errors import Refused
-from ...registry.knowledge import Knowledge
-from ...registry.records import MotorSettings
-from ...registry.store import Store, Writes
+from ...registry.storage.codec import DAMAGED, decode, encode
+from ...registry.storage.store import Store, Writes
 from ..gate.drift import Drift
 from ..policy import Policy
 from .motor import Motor, Sensor

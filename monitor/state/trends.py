@@ -2,8 +2,8 @@
 
 import msgspec
 
-from ...registry.codec import decode, encode
-from ...registry.store import Store, Writes
+from ...registry.storage.codec import decode, encode
+from ...registry.storage.store import Store, Writes
 
 # Six hours by the minute, and ninety days by the hour.
 TRENDS = {"minutes": (60.0, 360), "hours": (3600.0, 2160)}

@@ -4,7 +4,7 @@ import lvm_read
 import numpy as np
 
 from ..errors import BadSignal
-from ..spelling import encoding_of
+from .spelling import encoding_of
 from .table import Column, Table
 
 MAX_BYTES = 200 * 2**20  # its library holds every number as a Python object

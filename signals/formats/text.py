@@ -14,8 +14,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import BadSignal, JudderError
-from ..spelling import encoding_of, parse_number, parse_time
 from ..units import find_unit
+from .spelling import encoding_of, parse_number, parse_time
 from .table import MAX_COLUMNS, Column, Table
 
 _HEAD_BYTES, _CHUNK_CHARACTERS = 2**17, 2**21

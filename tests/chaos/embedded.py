@@ -10,11 +10,11 @@ from contextlib import suppress
 import httpx
 from traffic import LEARN_WINDOWS, Operator, Plant
 
-from judder.evaluation.rig import JudderProcess, wait_for
 from judder.monitor.state.loading import read_motors
 from judder.registry import Registry
-from judder.stream import wire
-from judder.stream.http_sender import CONTENT_TYPE, pack
+from judder.stream.client import wire
+from judder.stream.client.http_sender import CONTENT_TYPE, pack
+from rig import JudderProcess, wait_for
 
 
 def run(folder, random, tally, short):

@@ -13,10 +13,11 @@ from kafka import TopicPartition
 from msgspec.structs import replace
 from traffic import LEARN_WINDOWS, Operator, Plant, deliver, takes
 
-from judder.evaluation.rig import JudderProcess, KafkaServer, RedisServer, wait_for
 from judder.registry import Registry
-from judder.stream import Kafka, Producer, wire
-from judder.stream.dead_letters import read_dead_letters
+from judder.stream import Kafka, Producer
+from judder.stream.client import wire
+from judder.stream.kafka.dead_letters import read_dead_letters
+from rig import JudderProcess, KafkaServer, RedisServer, wait_for
 
 SABOTEUR = (sys.executable, str(Path(__file__).with_name("saboteur.py")))
 MOMENTS = ("while-learning", "alert-stored", "alert-published", "checkpointed")

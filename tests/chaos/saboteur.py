@@ -7,11 +7,11 @@ from pathlib import Path
 os.environ["OMP_NUM_THREADS"] = "1"
 
 from judder.cli import main
-from judder.embedding.encoder import Encoder
+from judder.embedding.encoders.encoder import Encoder
 from judder.monitor.gate.learning import Health
 from judder.monitor.state.fleet import FleetState
-from judder.stream.faust_app import _BatchConsumer
-from judder.stream.worker import Worker
+from judder.stream.kafka.faust_app import _BatchConsumer
+from judder.stream.kafka.worker import Worker
 
 FOLDER = Path(os.environ["CHAOS_FOLDER"])
 

@@ -11,9 +11,9 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 from traffic import Operator, Plant, deliver
 
-from judder.evaluation.rig import JudderProcess, KafkaServer, RedisServer
 from judder.stream import Kafka, Producer
-from judder.stream.http_sender import HttpSender
+from judder.stream.client.http_sender import HttpSender
+from rig import JudderProcess, KafkaServer, RedisServer
 
 MOTORS, ROUNDS_A_SECOND, GROWTH = 40, 5, 1.05
 minutes = int(sys.argv[1]) if len(sys.argv) > 1 else 20

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -5,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from judder.evaluation.rig import program
-from judder.evaluation.rig.servers import kafka_jars
+from rig import program
+from rig.servers import kafka_jars
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 
@@ -17,6 +18,7 @@ def chaos(*options):
         [sys.executable, Path(__file__).with_name("run.py"), "--short", *options],
         capture_output=True,
         text=True,
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])},
         timeout=500,
     )
     return done.returncode, done.stdout.strip().rpartition("\n")[2], done.stdout + done.stderr

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from judder.evaluation.rig import JUDDER, free_port
 from judder.signals import Duty, SimulatedMotor
+from rig import JUDDER, free_port
 from support import judder
 
 
@@ -185,7 +185,11 @@ def test_a_mistake_gets_one_line(folder, arguments, cause):
 
 @pytest.mark.parametrize(
     ("module", "unwanted"),
-    [("judder.cli", "numpy"), ("judder.stream", "scipy"), ("judder.console.desk", "torch")],
+    [
+        ("judder.cli", "numpy"),
+        ("judder.stream", "scipy"),
+        ("judder.console.queries.queries", "torch"),
+    ],
 )
 def test_light_imports_stay_light(module, unwanted):
     check = f"import sys, {module}; sys.exit(bool({{'torch', 'faiss', 'faust', '{unwanted}'}} & set(sys.modules)))"

@@ -4,7 +4,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from judder.evaluation.rig import program
+from rig import program
 
 ROOT = Path(__file__).parents[2]
 

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from judder.embedding.files import load_encoder
+from judder.embedding.encoders.files import load_encoder
 from judder.evaluation import ablation, cwru, images, trainer
 from judder.evaluation.corpus import at_shared_speeds, load_corpus, read_manifest
 from judder.evaluation.methods import METHODS, Base
 from judder.evaluation.protocol import OTHER_MACHINE, OTHER_POINT, SAME, _roc, compare, run, tiers
-from judder.evaluation.rig import Missing
 from judder.monitor import Policy
 from judder.monitor.commissioning import take_shots
 from judder.signals import Duty, JudderError, SimulatedMotor
+from rig import Missing
 from support import Plant, judder, states
 
 CONDITIONS = ["normal", "faulty_bearing", "unbalance", "phase_loss", "misalignment"]

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 import torch
 
-from judder.embedding.files import load_encoder
-from judder.evaluation.speed.local import measure
-from judder.registry.index import GPU_FROM, VectorIndex
+from judder.embedding.encoders.files import load_encoder
+from judder.evaluation.bench.timing import measure
+from judder.registry.faults.index import GPU_FROM, VectorIndex
 from judder.signals import Block, SimulatedMotor
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from judder.evaluation.rig import program
+from rig import program
 
 ROOT = Path(__file__).parents[2]
 PROJECT = """

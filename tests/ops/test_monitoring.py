@@ -19,11 +19,11 @@ import pytest
 import yaml
 from aiosmtpd.controller import Controller
 
-from judder.console.accounts import Accounts
-from judder.evaluation.rig import JUDDER, Process, RedisServer, free_port, program, wait_for
+from judder.console.access.accounts import Accounts
 from judder.registry import open_store
 from judder.signals import Duty, SimulatedMotor
 from judder.stream import Producer
+from rig import JUDDER, Process, RedisServer, free_port, program, wait_for
 
 ROOT = Path(__file__).parents[2]
 OPS = ROOT / "ops"

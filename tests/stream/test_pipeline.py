@@ -6,11 +6,11 @@ from prometheus_client import CollectorRegistry
 from judder.monitor import Monitor
 from judder.registry import Registry
 from judder.registry.errors import StoreUnusable
-from judder.registry.store import Writes
+from judder.registry.storage.store import Writes
 from judder.signals import Duty, SimulatedMotor
+from judder.stream.client.wire import Message
 from judder.stream.metrics import PipelineMetrics
 from judder.stream.pipeline import Item, Pipeline
-from judder.stream.wire import Message
 from support import QUICK
 
 motor = SimulatedMotor("a")

@@ -1,0 +1,1 @@
+"""The HTTP API: questions, decisions, signal and metrics."""

@@ -1,0 +1,67 @@
+"""Signal over HTTP, for gateways that do not speak Kafka."""
+
+import threading
+import time
+from collections.abc import Sequence
+
+import msgspec
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from ...signals import BadSignal, Block
+from ...stream import Kafka, Producer
+from ...stream.client import wire
+from ...stream.client.http_sender import CONTENT_TYPE, unpack
+from ...stream.embedded import Overloaded
+from ...stream.events import describe
+from ..context import Intake, TheContext, needs
+
+router = APIRouter(prefix="/api/v1", dependencies=[needs("ingest")])
+_FORMS: dict[str, object] = {
+    kind: {} for kind in ("application/json", "application/octet-stream", CONTENT_TYPE)
+}
+
+
+@router.post("/signal", openapi_extra={"requestBody": {"content": _FORMS}})
+async def post_signal(request: Request, context: TheContext) -> Response:
+    """One block, binary or JSON, or several laid end to end, each after its length.
+
+    200 comes with the verdicts, once they are on disk. 202 means that Kafka has the blocks.
+    """
+    several = request.headers.get("content-type", "").startswith(CONTENT_TYPE)
+    return await run_in_threadpool(_accept, await request.body(), several, context.intake)
+
+
+def _accept(body: bytes, several: bool, intake: Intake) -> Response:
+    now = time.time()
+    messages = [wire.decode(data, now) for data in (unpack(body) if several else [body])]
+    if any(message.label for message in messages):
+        raise BadSignal("a labelled block is not signal to judge: use `judder teach`")
+    results = intake([message.block for message in messages])
+    answer: dict[str, object] = {"accepted": len(messages)}
+    if results:
+        answer |= {"verdicts": results.verdicts, "alerts": [describe(e) for e in results.events]}
+    return Response(
+        msgspec.json.encode(answer), 200 if results else 202, media_type="application/json"
+    )
+
+
+class KafkaIntake:
+    """Connects at the first block, so that the console works while Kafka is down."""
+
+    def __init__(self, kafka: Kafka) -> None:
+        self._kafka = kafka
+        self._producer: Producer | None = None
+        self._lock = threading.Lock()
+
+    def __call__(self, blocks: Sequence[Block]) -> None:
+        # Refusing keeps a Kafka outage from tying up the threads that pages need.
+        if not self._lock.acquire(timeout=2):
+            raise Overloaded("Kafka is not keeping up; try again")
+        try:
+            self._producer = self._producer or Producer(self._kafka, timeout=15)
+            for block in blocks:
+                self._producer.send_block(block)
+            self._producer.flush()
+        finally:
+            self._lock.release()

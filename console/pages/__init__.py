@@ -1,0 +1,1 @@
+"""The operator's pages, and the templates and figures that reports share."""

@@ -1,0 +1,1 @@
+"""What the API, the pages and the command line ask of a running system."""

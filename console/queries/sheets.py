@@ -1,0 +1,186 @@
+"""Motors' settings and alerts, to and from spreadsheets."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from difflib import SequenceMatcher
+from typing import Any, get_args
+
+from ...registry.decisions.records import MachineClass
+from ...registry.decisions.settings import changed
+from ...signals import JudderError
+from ...signals.formats.sheet import Row, parse_sheet
+from ...signals.formats.spelling import heading, plain_spaces
+from ...signals.units import parse_unit
+from .motor_ids import MotorIds
+from .queries import Queries
+
+SETTINGS = ("name", "area", "rpm", "unit", "machine_class", "retired")
+_ALERT_COLUMNS = "alert,opened,motor,name,area,place,kind,named,status,outcome,label,who,score,why"
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+_TOTAL = re.compile(
+    r"((.* )?(sub-?)?totals?|sum|average|mean|count|summe|gesamt|totaal|totale) ?(:.*|\(.*\))?",
+    re.I,
+)
+_YES_NO = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+_PAGE = 2000
+
+
+@dataclass
+class SettingsImport:
+    """What an import changed, or on a dry run would change."""
+
+    changes: dict[str, dict[str, Any]]
+    unknown_motors: list[str]  # not heard from yet, or misspelled
+    change: int | None  # in the history; None for a dry run, or if nothing differed
+    warnings: list[str]  # whatever was left out, or not taken as written
+
+
+def export_settings(queries: Queries) -> str:
+    motors = sorted((row.settings for row in queries.fleet.rows()), key=lambda m: m.id)
+    rows = (
+        [m.id, m.name, m.area, m.rpm, m.unit, m.machine_class, "yes" if m.retired else "no"]
+        for m in motors
+    )
+    return "\ufeff" + _csv([["motor", *SETTINGS], *rows])
+
+
+def import_settings(queries: Queries, data: bytes, who: str, dry_run: bool) -> SettingsImport:
+    """All rows or none. A column that is left out stays as it is, and an empty cell clears."""
+    knowledge = queries.registry.log.follow()
+    changes: dict[str, dict[str, Any]] = {}
+    known = {row.summary.motor for row in queries.fleet.rows()}
+    rows = parse_sheet(data, "the settings", "motor")
+    ids = MotorIds(known, {_name(row, "motor") for row in rows})
+    warnings, seen = _check_columns(rows), set()
+    for row in rows:
+        cell = _name(row, "motor")
+        if cell not in known and _is_total(row):
+            warnings.append(f"Line {row.line} is left out, as a total and not a motor.")
+            continue
+        with row.blamed("motor"):
+            motor = ids.meant_by(cell)
+        if motor != cell:
+            warnings.append(f"Line {row.line}: {cell!r} is taken for the motor {motor!r}.")
+        fields = _fields(row)
+        with row.blamed():
+            if motor in seen:
+                raise JudderError(
+                    f"motor {motor!r} is listed twice, or a spreadsheet has made two ids the same"
+                )
+            seen.add(motor)
+            old = knowledge.settings(motor)
+            new = changed(old, fields)
+        if differing := {
+            key: getattr(new, key) for key in fields if getattr(new, key) != getattr(old, key)
+        }:
+            changes[motor] = differing
+    entry = queries.registry.configure(changes, who) if changes and not dry_run else None
+    return SettingsImport(changes, sorted(seen - known), entry.version if entry else None, warnings)
+
+
+def export_alerts(queries: Queries) -> Iterator[str]:
+    yield f"\ufeff{_ALERT_COLUMNS}\r\n"
+    seen = set()  # new alerts push older ones down the list while it is read
+    for offset in itertools.count(0, _PAGE):
+        page = queries.alerts(offset=offset, limit=_PAGE)
+        if not page.items:
+            return
+        yield _csv(
+            [
+                a.id,
+                datetime.fromtimestamp(a.opened_at, UTC).isoformat(timespec="seconds"),
+                a.motor,
+                a.motor_name,
+                a.area,
+                " ".join(a.places),
+                a.kind,
+                a.fault,
+                a.status,
+                a.label and a.label.outcome,
+                a.label and a.label.fault,
+                a.label and a.label.who,
+                a.score,
+                a.why,
+            ]
+            for a in page.items
+            if a.id not in seen
+        )
+        seen = {alert.id for alert in page.items}
+
+
+def _check_columns(rows: Sequence[Row]) -> list[str]:
+    """Refuses a misspelled column, and returns a warning of any others that are not settings."""
+    if not rows:
+        return ["The sheet lists no motors."]
+    headings = rows[0].headings
+    absent = [setting for setting in SETTINGS if setting not in headings]
+    others = [column for column in headings if column not in ("motor", *SETTINGS)]
+    for column, setting in itertools.product(others, absent):
+        alike = SequenceMatcher(None, column, setting).ratio() >= 0.75
+        if alike or sorted(column) == sorted(setting):
+            raise JudderError(
+                f"the column {headings[column]!r} is not a setting: "
+                f"name it {setting!r} if it is that, or else remove it"
+            )
+    if len(absent) == len(SETTINGS):
+        raise JudderError(f"the settings have none of the columns {', '.join(SETTINGS)}")
+    # A spreadsheet pads rows with columns that have neither a heading nor a cell.
+    ignored = [
+        repr(headings[column])
+        for column in others
+        if not column.startswith("column ") or any(row.text(column) for row in rows)
+    ]
+    warning = f"Columns left out: {', '.join(ignored)}. The settings are {', '.join(SETTINGS)}."
+    return [warning] if ignored else []
+
+
+def _is_total(row: Row) -> bool:
+    caption = row.text("motor") or next(filter(None, row.cells.values()))
+    return _TOTAL.fullmatch(plain_spaces(caption)) is not None
+
+
+def _name(row: Row, column: str) -> str:
+    return _unguarded(plain_spaces(row.text(column)))
+
+
+def _fields(row: Row) -> dict[str, Any]:
+    fields = {
+        "name": _name(row, "name"),
+        "area": _name(row, "area"),
+        "rpm": row.quantity("rpm"),
+        "unit": row.parsed("unit", parse_unit) or "",
+        "machine_class": row.parsed("machine_class", _machine_class) or "",
+        "retired": row.parsed("retired", _yes_or_no) or False,
+    }
+    return {key: value for key, value in fields.items() if key in row.cells}
+
+
+def _machine_class(text: str) -> str:
+    if (name := heading(text).replace("_", "-")) not in get_args(MachineClass):
+        raise JudderError(f"{text!r} is not one of {', '.join(get_args(MachineClass)[1:])}")
+    return name
+
+
+def _yes_or_no(text: str) -> bool:
+    if text.lower() not in _YES_NO:
+        raise JudderError(f"{text!r} is not yes or no")
+    return _YES_NO[text.lower()]
+
+
+def _csv(rows: Iterable[Sequence[Any]]) -> str:
+    """A quote mark keeps a spreadsheet from running text as a formula."""
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        for row in rows
+    )
+    return text.getvalue()
+
+
+def _unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

@@ -1,0 +1,1 @@
+"""What `inspect` and `replay` tell people, in the terminal or as one HTML file."""

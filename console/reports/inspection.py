@@ -1,0 +1,80 @@
+"""What a recording holds, and whether its sensor looks sound."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ...registry.faults.similarity import mean_of_known
+from ...signals import BadSignal
+from ...signals.block import MIN_WINDOW
+from ...signals.recordings.recording import Recording
+from ...signals.recordings.source import Source
+
+CHECKED_WINDOWS = 30
+MOST_CHECKED = 16
+
+
+def inspect(source: Source, check: bool = True, plot: Path | None = None) -> dict[str, Any]:
+    recording = Recording(source.path)
+    lengths = dict(zip((c.column for c in recording.channels), recording.lengths(), strict=True))
+    chosen = [c for name in source.channels for c in recording.choose([name])] or recording.channels
+    rates = {source.rate or channel.rate for channel in chosen}
+    described = [
+        {
+            "name": channel.name,
+            "samples": lengths[channel.column],
+            "first": channel.head[:3].tolist(),
+            "sample_rate": source.rate or channel.rate,
+            "unit": source.unit or channel.unit or None,
+        }
+        for channel in chosen
+    ]
+    if check or plot:
+        _examine(source, described[:MOST_CHECKED], plot)
+    return {
+        "format": recording.format,
+        "sample_rate": rates.pop() if len(rates) == 1 else None,
+        "rpm": source.rpm or recording.rpm,
+        "time_columns": recording.time_columns,
+        "channels": described,
+    }
+
+
+def _examine(source: Source, channels: list[dict[str, Any]], plot: Path | None) -> None:
+    from ...embedding.encoders.files import load_encoder
+    from ...monitor.gate.checks import find_problems, is_quantisation_noise
+    from ..pages import figures
+    from .report import Section, write_report
+
+    encoder, sections = load_encoder(device="cpu"), []
+    for channel in channels:
+        try:
+            rate = channel["sample_rate"] or 1
+            seconds = min(max(rate, MIN_WINDOW), max(channel["samples"], MIN_WINDOW)) / rate
+            windows = list(
+                islice(
+                    replace(source, channels=[channel["name"]]).windows("any", seconds),
+                    CHECKED_WINDOWS,
+                )
+            )
+        except BadSignal as error:
+            channel["sensor"] = f"not checked: {error}"
+            sections.append(Section(channel["name"], [channel["sensor"]]))
+            continue
+        readings = encoder.read(windows)
+        problems = Counter(find_problems(windows, readings).values())
+        found = [
+            f"{problem} in {count} of {len(windows)} windows" for problem, count in problems.items()
+        ]
+        if not found and is_quantisation_noise(windows[0].samples[0]):
+            found = ["only quantisation noise: the motor is stopped, or the gain too low"]
+        channel["sensor"] = ", ".join(found) or "looks sound"
+        plots = [
+            figures.waveform(windows[0]),
+            figures.spectrum(readings.schema, mean_of_known(readings.features, 0)),
+        ]
+        sections.append(Section(channel["name"], [channel["sensor"]], plots))
+    if plot:
+        write_report(plot, source.path.name, sections)

@@ -1,0 +1,1 @@
+"""The two papers' ways to train an encoder."""

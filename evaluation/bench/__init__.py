@@ -1,0 +1,1 @@
+"""What `judder bench` times. It needs no servers."""

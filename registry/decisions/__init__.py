@@ -1,0 +1,1 @@
+"""What people have decided: the change log, its records, undo, and the alerts that they settle."""

@@ -1,0 +1,1 @@
+"""Faults as vectors: prototypes, the index, similarity and teaching."""

@@ -1,0 +1,119 @@
+"""Putting a name to a deviation. A wrong name is worse than none."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...embedding.shot import Shot, rows_by_kind
+from ...signals import Array
+from ..decisions.knowledge import Knowledge
+from ..decisions.records import Fault, Metric, Prototype
+from .index import VectorIndex
+from .similarity import OTHER_TONES, Appearances, distance
+
+SHORTLIST = 16
+SUGGESTIONS = 3
+# Away from where it was taught, a fault must be this alike, and this far ahead of so many rivals.
+CLEAR_DISTANCE, CLEAR_LEAD, CLEAR_RIVALS = 0.42, 0.08, 2
+# Light and heavy damage share their tones, so on a like machine the spectrum must agree by this
+# lead. The further apart the machines are, the less say it has.
+TONES_LEAD, TONES_LEAD_DB = 0.28, (4.0, 8.0)
+
+Embed = Callable[[Sequence[Shot]], Array]
+
+
+class Match(NamedTuple):
+    """What a shot is called."""
+
+    fault: str | None  # None is novel
+    suggestions: list[str]  # the likeliest first
+
+
+class Recogniser:
+    """Built whole from one version of the faults, and replaced whole when they change."""
+
+    def __init__(self, knowledge: Knowledge, metric: Metric, gpu: int | None = None) -> None:
+        self._sources = knowledge.table(Prototype), knowledge.table(Fault)
+        by_kind = defaultdict(list)
+        # By id, so that a tie falls the same way after an undo has reordered the table.
+        for _, prototype in sorted(knowledge.table(Prototype).items()):
+            by_kind[prototype.kind].append(prototype)
+        self._searches = {
+            kind: _Search(knowledge, prototypes, metric, gpu)
+            for kind, prototypes in by_kind.items()
+        }
+        self.device = max((search.device for search in self._searches.values()), default="cpu")
+
+    def is_current(self, knowledge: Knowledge) -> bool:
+        prototypes, faults = self._sources
+        return knowledge.table(Prototype) is prototypes and knowledge.table(Fault) is faults
+
+    def match(self, shots: Sequence[Shot], embed: Embed) -> list[Match]:
+        matches: dict[int, Match] = {}
+        for kind, rows in rows_by_kind(shots).items():
+            if search := self._searches.get(kind):
+                some = [shots[row] for row in rows]
+                matches.update(zip(rows, search.match(some, embed(some)), strict=True))
+        return [matches.get(row) or Match(None, []) for row in range(len(shots))]
+
+
+class _Search:
+    """The prototypes of one kind of signal."""
+
+    def __init__(
+        self, knowledge: Knowledge, prototypes: list[Prototype], metric: Metric, gpu: int | None
+    ) -> None:
+        self._metric = metric
+        self._faults = [knowledge.fault(p.fault).id for p in prototypes]
+        self._fault_count = len(set(self._faults))
+        self._known = Appearances.of_prototypes(prototypes)
+        self._weighted = self._known.vector * np.array([p.weights for p in prototypes])
+        self._reach = np.array([p.reach for p in prototypes])
+        self._by_vector = VectorIndex(self._weighted, metric, gpu)
+        self._by_signature = VectorIndex(self._known.signature, "cosine", gpu)
+        self.device = self._by_vector.device
+
+    def match(self, shots: Sequence[Shot], vectors: Array) -> list[Match]:
+        seen = Appearances.of_shots(shots, vectors)
+        rows = np.hstack(
+            [
+                self._by_vector.nearest(vectors, SHORTLIST),
+                self._by_signature.nearest(seen.signature, SHORTLIST // 4),
+            ]
+        )
+        asked, listed = seen[:, None], self._known[rows]
+        apart = distance(asked.vector, self._weighted[rows], self._metric)
+        in_reach = distance(asked.vector, listed.vector, self._metric) <= self._reach[rows]
+        machines_apart = asked.machines_apart(listed)
+        elsewhere = asked.elsewhere(listed, machines_apart)
+        tones_lead = np.interp(machines_apart, TONES_LEAD_DB, (TONES_LEAD, 0))
+        tones = np.where(elsewhere, asked.tones_match(listed), np.nan)
+        columns = apart, rows, in_reach, elsewhere, tones, tones_lead
+        return [
+            self._decide(sorted(zip(*shortlist, strict=True)))
+            for shortlist in zip(*(column.tolist() for column in columns), strict=True)
+        ]
+
+    def _decide(self, shortlist: list[tuple[float, int, bool, bool, float, float]]) -> Match:
+        """The shortlist is nearest first. Only its first fault can be named."""
+        nearest: dict[str, float] = {}
+        in_reach = same_tones = tones_of_another = False
+        best, first, _, elsewhere, first_tones, tones_lead = shortlist[0]
+        for apart, row, reached, _, tones, _ in shortlist:
+            fault = self._faults[row]
+            nearest.setdefault(fault, apart)
+            if fault == self._faults[first]:
+                in_reach, same_tones = in_reach or reached, same_tones or tones >= 0
+            else:
+                tones_of_another = tones_of_another or tones >= 0
+        lead = [*nearest.values(), np.inf][1] - best
+        stands_out = self._fault_count > CLEAR_RIVALS and best <= CLEAR_DISTANCE
+        named = in_reach
+        if elsewhere:
+            named = (in_reach or stands_out) and lead >= CLEAR_LEAD
+            named = named and not first_tones < -OTHER_TONES
+        named = named or (same_tones and not tones_of_another and lead >= tones_lead)
+        ranked = list(nearest)[:SUGGESTIONS]
+        return Match(ranked[0] if named else None, ranked)

@@ -1,0 +1,105 @@
+"""How alike two deviations are, on one machine and across machines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...embedding.features import SCHEMAS, Schema
+from ...embedding.shot import Shot
+from ...signals import Array
+from ..decisions.records import Metric, Prototype
+
+BEARING_TONE_DB = 5.0
+SHAFT_TONE_DB = 4.0
+# Few shaft orders carry a fault, so unlike faults overlap more there than in the envelope.
+SAME_BEARING_TONES, SAME_SHAFT_TONES = 0.8, 0.95
+OTHER_TONES = 0.1  # so far short of that, they are another fault's
+OTHER_MACHINE_DB, OTHER_SPEED = 3.0, 0.1
+_COLUMNS = ("vector", "signature", "background", "shaft_hz")
+
+
+@dataclass
+class Appearances:
+    """Shots or prototypes of one schema, as arrays that broadcast against each other."""
+
+    schema: Schema
+    vector: Array
+    signature: Array
+    background: Array
+    shaft_hz: Array
+
+    @classmethod
+    def of_shots(cls, shots: Sequence[Shot], vectors: Array) -> "Appearances":
+        schema = shots[0].schema
+        return cls(
+            schema,
+            vectors,
+            signatures(np.array([shot.deviation for shot in shots]), schema),
+            np.array([shot.healthy[schema.bands] for shot in shots]),
+            np.array([shot.shaft_hz for shot in shots]),
+        )
+
+    @classmethod
+    def of_prototypes(cls, prototypes: Sequence[Prototype]) -> "Appearances":
+        columns = (np.array([getattr(p, name) for p in prototypes]) for name in _COLUMNS)
+        return cls(SCHEMAS[prototypes[0].kind], *columns)
+
+    def __getitem__(self, rows: Any) -> "Appearances":
+        return Appearances(self.schema, *(getattr(self, name)[rows] for name in _COLUMNS))
+
+    def machines_apart(self, other: "Appearances") -> Array:
+        """How much the healthy spectra behind the two differ in shape, in dB."""
+        difference = self.background - other.background
+        shape = difference - mean_of_known(difference, -1)[..., None]
+        return np.sqrt(mean_of_known(shape**2, -1))
+
+    def elsewhere(self, other: "Appearances", machines_apart: Array | None = None) -> Array:
+        """Seen on a different machine, or at another speed: the spectra need not agree."""
+        apart = self.machines_apart(other) if machines_apart is None else machines_apart
+        other_speed = np.abs(np.log(self.shaft_hz / other.shaft_hz)) > OTHER_SPEED
+        return (apart > OTHER_MACHINE_DB) | other_speed
+
+    def tones_match(self, other: "Appearances") -> Array:
+        """At least 0 for the same tones, below that for others, and NaN if either has none."""
+        on_shaft = other.signature[..., : len(self.schema.shaft_orders)].any(-1)
+        needed = np.where(on_shaft, SAME_SHAFT_TONES, SAME_BEARING_TONES)
+        both = self.signature.any(-1) & other.signature.any(-1)
+        return np.where(both, np.vecdot(self.signature, other.signature) - needed, np.nan)
+
+
+def distance(shots: Array, prototypes: Array, metric: Metric) -> Array:
+    """0 for the same, about 1 for unrelated, over the features that both have."""
+    known = np.isfinite(shots + prototypes)
+    shots, prototypes = np.where(known, shots, 0), np.where(known, prototypes, 0)
+    both, own, other = (
+        np.vecdot(shots, prototypes),
+        np.vecdot(shots, shots),
+        np.vecdot(prototypes, prototypes),
+    )
+    if metric == "cosine":
+        return 1 - both / np.sqrt(own * other + 1e-12)
+    return (own + other - 2 * both + 1e-12) / (2 * own + 1e-12)
+
+
+def signatures(deviations: Array, schema: Schema) -> Array:
+    """The part of each deviation that does not depend on the machine, as a unit vector or zeros.
+
+    That is bearing tones in the envelope if there are any. Otherwise it is shaft harmonics,
+    provided that they rose alone.
+    """
+    tones = np.fmax(deviations[:, schema.envelope] - 1, 0) * schema.between_orders
+    bearing = tones.max(1, keepdims=True, initial=0) > BEARING_TONE_DB - 1
+    harmonics = np.fmax(deviations[:, schema.orders] - SHAFT_TONE_DB, 0)
+    risen = mean_of_known(np.heaviside(deviations[:, schema.bands] - SHAFT_TONE_DB, 0), 1)[:, None]
+    shaft = ~bearing & (risen < 0.25) & (harmonics.max(1, keepdims=True, initial=0) > SHAFT_TONE_DB)
+    signature = np.hstack([harmonics * shaft, tones * bearing])
+    return signature / (np.linalg.norm(signature, axis=1, keepdims=True) + 1e-12)
+
+
+def mean_of_known(values: Array, axis: int) -> Array:
+    """Like np.nanmean, which warns where nothing is known."""
+    known = np.isfinite(values)
+    count = known.sum(axis, dtype=np.float32)
+    return np.where(known, values, 0).sum(axis) / np.where(count, count, np.nan)

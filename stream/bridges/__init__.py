@@ -1,0 +1,1 @@
+"""Signal from other protocols."""

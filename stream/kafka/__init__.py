@@ -1,0 +1,1 @@
+"""The worker: its Faust app, and what it reads from Kafka and writes to it."""

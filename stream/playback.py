@@ -1,0 +1,35 @@
+"""Playing recordings as if they were live."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from ..signals import Block
+from ..signals.recordings.plan import Step
+
+BATCH_SAMPLES = 2_000_000
+
+
+class Playback:
+    """Plays steps so that each motor's recordings follow one another in time."""
+
+    def __init__(self, seconds: float, start: float = 0.0, sequence: int = 0) -> None:
+        self._seconds = seconds
+        self._next: dict[str, tuple[float, int]] = defaultdict(lambda: (start, sequence))
+
+    def skip_to(self, motor: str, start: float, last_sequence: int) -> None:
+        self._next[motor] = max(self._next[motor], (start, last_sequence + 1))
+
+    def play(self, step: Step) -> Iterator[Block]:
+        for block in step.source.windows(
+            step.motor, self._seconds, *self._next[step.motor], step.sensor
+        ):
+            after = block.start + (step.source.burst_interval or block.seconds)
+            self._next[step.motor] = after, block.sequence + 1
+            yield block
+
+
+def batched(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    rest = iter(blocks)
+    for first in rest:
+        yield [first, *islice(rest, BATCH_SAMPLES // first.samples.size)]

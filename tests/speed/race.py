@@ -1,0 +1,105 @@
+"""Motors per core, side by side; and how quickly a worker answers."""
+
+import json
+import time
+from contextlib import ExitStack
+
+import numpy as np
+from kafka import TopicPartition
+
+from judder.evaluation.bench.timing import copy_of, motors_per_core
+from judder.evaluation.bench.workload import WARM_UP
+from judder.monitor import Monitor
+from judder.registry import Registry
+from judder.stream import Producer
+from rig import wait_for
+
+from .track import TIMED_ROUNDS, Track, per_core
+
+PACKED_SECONDS = 8
+
+
+def race(track: Track) -> dict[str, float]:
+    backlog = track.backlog()
+    return {
+        "judder": track.ours(backlog),
+        "literal": track.rival("literal", track.json_backlog(), seconds=512 / 12_000),
+        "quix_cnn": max(
+            track.rival("quix_cnn", backlog, size, keep)
+            for size in (4, 16, 64)
+            for keep in (True, False)
+        ),
+        "faust_limit": max(track.rival("faust_limit", backlog, size) for size in (1, 1024)),
+        "quix_monitor": track.rival("quix_monitor", backlog, 1024),
+        "judder_packed": track.ours(
+            track.backlog(6, PACKED_SECONDS), PACKED_SECONDS, pack_verdicts=True
+        ),
+        "monitor": motors_per_core(
+            Monitor(Registry(copy_of(track.registry.store))), track.workload
+        ),
+    }
+
+
+def two_workers(track: Track) -> float:
+    """Each one's motors per core. The warm-up is long enough for the second to have joined."""
+    kafka = track.backlog(3 * TIMED_ROUNDS)
+    track.fresh_redis()
+    with ExitStack() as stack:
+        workers = [stack.enter_context(track.worker(kafka).start(wait=False)) for _ in range(2)]
+        rate = per_core(workers, lambda: track.count(kafka), track.count(kafka, "signal"))
+        assert all("has 6 partitions" in worker.output for worker in workers)
+        return rate
+
+
+def delays(track: Track, rate: float, seconds: int = 10) -> dict[str, float]:
+    """At `rate` messages a second: from send to verdict, and from a label to its use."""
+    kafka, registry = track.topics(), Registry(track.fresh_redis())
+    with track.worker(kafka) as worker, Producer(kafka) as producer:
+        began = time.monotonic()
+        for block in next(track.workload.rounds(1))[:1000]:
+            producer.send_block(block)
+        wait_for(
+            "the first verdicts", lambda: track.count(kafka) >= min(track.motors, 1000), every=0.02
+        )
+        takeover = time.monotonic() - began
+        for blocks in track.workload.rounds(WARM_UP, 1):
+            for block in blocks:
+                producer.send_block(block)
+        producer.flush()
+        wait_for("the warm-up", lambda: track.count(kafka) == track.count(kafka, "signal"))
+
+        sent_at, began = {}, time.monotonic()
+        rounds = track.workload.rounds(round(rate * seconds / track.motors) + 1, WARM_UP + 1)
+        for number, block in enumerate(block for blocks in rounds for block in blocks):
+            if (ahead := began + number / rate - time.monotonic()) > 0.002:
+                time.sleep(ahead)
+            sent_at[block.motor, block.sequence] = time.time()
+            producer.send_block(block)
+        producer.flush()
+
+        def label_delay(number: int) -> float:
+            version, began = (
+                registry.rename(registry.log.follow().faults[0].name, f"name-{number}").version,
+                time.monotonic(),
+            )
+            wait_for(
+                "the label",
+                lambda: worker.metrics()["judder_registry_version"] == version,
+                every=0.02,
+            )
+            return time.monotonic() - began
+
+        label = max(map(label_delay, range(5)))
+        wait_for("the verdicts", lambda: track.count(kafka) == track.count(kafka, "signal"))
+    waits = []
+    with kafka.client("KafkaConsumer", auto_offset_reset="earliest") as consumer:
+        consumer.assign([TopicPartition(kafka.topic("verdicts"), number) for number in range(12)])
+        while sent_at:
+            for record in (
+                record for records in consumer.poll(1000, 5000).values() for record in records
+            ):
+                verdict = json.loads(record.value)
+                if at := sent_at.pop((verdict["motor"], verdict["sequence"]), None):
+                    waits.append(record.timestamp / 1000 - at)
+    middle, tail = np.quantile(waits, [0.5, 0.99])
+    return {"median": middle, "p99": tail, "label": label, "takeover": takeover}
