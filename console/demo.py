@@ -15,6 +15,8 @@ PATIENCE = 30
 
 
 class Demo:
+    """Tells the story through a running console, a line at a time."""
+
     def __init__(self, console: Console, say: Callable[[str], None], pace: float) -> None:
         """`pace` is the real time that a second of signal takes."""
         self._console, self._say, self._pace = console, say, pace

@@ -23,6 +23,8 @@ _HEALTHY = (NORMAL, "healthy", "good", "ok", "baseline")
 
 @dataclass(eq=False)
 class Examples:
+    """Labelled inputs, a row each."""
+
     inputs: Array
     label: Array  # an index into the corpus's names
     motor: Array
@@ -53,6 +55,8 @@ class Examples:
 
 @dataclass(eq=False)
 class Corpus:
+    """A manifest's recordings as examples, split in time."""
+
     names: list[str]  # the healthy class, if there is one, comes first
     train: Examples  # the start of each recording
     test: Examples  # its end

@@ -14,6 +14,8 @@ IMAGES = 4000  # of each split
 
 
 class ImageNetwork(nn.Sequential):
+    """A small CNN, in place of the one for vibration."""
+
     size = 64
 
     def __init__(self, _: Array) -> None:

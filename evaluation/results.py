@@ -17,6 +17,8 @@ Figure = dict[str, Any]
 
 @dataclass
 class Evaluation:
+    """How each method did, as tables and plots."""
+
     names: list[str]
     shots: int
     left_out: int  # recordings at a speed that only one condition has

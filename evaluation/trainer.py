@@ -28,6 +28,8 @@ SPECTRAL_RATE = 0.01
 
 @dataclass
 class Trained:
+    """An encoder, and what training did for it."""
+
     encoder: Encoder
     before: float  # accuracy of class means on the held-out end of each recording, in percent
     after: float

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Policy:
-    """What a plant may choose. The gate's thresholds come from each motor's own signal."""
+    """What a plant may choose. The gate's thresholds come from each motor's own signal.
+
+    >>> from judder.monitor import Monitor
+    >>> from judder.signals import SimulatedMotor
+    >>> monitor = Monitor(policy=Policy(window=0.5, learn_windows=10))
+    >>> verdicts = monitor.process(list(SimulatedMotor("pump").blocks(6))).verdicts
+    >>> [verdict.state for verdict in verdicts[9:]]
+    ['learning', 'normal', 'normal']
+    """
 
     window: float = 1.0  # seconds of signal to a verdict
     learn_windows: int = 120  # running windows before the first verdict

@@ -45,6 +45,17 @@ class Registry:
     """`place` is a data folder, a Redis URL, or None for a registry that is not kept.
 
     torch is loaded only once something has to be embedded, so `encoder` is a function.
+
+    >>> from judder.monitor import Monitor
+    >>> from judder.signals import Duty, SimulatedMotor
+    >>> registry, pump = Registry(), SimulatedMotor("pump")
+    >>> blocks = [*pump.blocks(120), *pump.blocks(5, Duty(condition="unbalance"))]
+    >>> (event,) = Monitor(registry).process(blocks).events
+    >>> entry = registry.label(event.alert.id, "fault", "loose fan")
+    >>> [fault.name for fault in registry.log.knowledge.faults]
+    ['loose fan']
+    >>> registry.undo(entry.version).summary
+    'undid change 2 (labelled the alert on pump as loose fan)'
     """
 
     def __init__(

@@ -36,7 +36,15 @@ class _Job:
 
 
 class Runner:
-    """Blocks that arrive together, from any number of threads, are judged as one batch."""
+    """Blocks that arrive together, from any number of threads, are judged as one batch.
+
+    >>> from judder.monitor import Monitor
+    >>> from judder.signals import SimulatedMotor
+    >>> runner = Runner(Monitor())
+    >>> runner.judge([SimulatedMotor("pump").block()]).verdicts[0].state
+    'learning'
+    >>> runner.close()
+    """
 
     def __init__(self, monitor: "Monitor", collectors: CollectorRegistry | None = None) -> None:
         self.monitor = monitor

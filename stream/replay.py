@@ -25,6 +25,8 @@ from .playback import Playback, batched
 
 @dataclass
 class Judged:
+    """A window's verdict and events, with its place in the plan."""
+
     step: Step
     row: int  # from 1
     window: int  # from 0, within the row

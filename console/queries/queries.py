@@ -14,7 +14,15 @@ INBOX_PAGE = 200  # alerts are grouped within a page
 
 
 class Queries:
-    """The API, the pages and the command line all ask these, and so always agree."""
+    """The API, the pages and the command line all ask these, and so always agree.
+
+    >>> from judder.monitor import Monitor
+    >>> from judder.signals import SimulatedMotor
+    >>> monitor = Monitor()
+    >>> _ = monitor.process([SimulatedMotor("pump-7").block()], now=time.time())
+    >>> [(motor.id, motor.status) for motor in Queries(monitor.registry).motors("pump").items]
+    [('pump-7', 'learning')]
+    """
 
     def __init__(self, registry: Registry) -> None:
         self.registry = registry

@@ -21,6 +21,8 @@ _DATED = 1e8
 
 
 class Backtest:
+    """Takes judged windows one by one, and keeps only what its tables and figures need."""
+
     def __init__(self, registry: Registry, with_figures: bool) -> None:
         self._registry, self._with_figures = registry, with_figures
         self._states: dict[str, Counter[str]] = defaultdict(Counter)

@@ -10,6 +10,8 @@ from ..pages.rendering import STATIC, templates
 
 @dataclass
 class Section:
+    """One card of a report."""
+
     title: str
     lines: Sequence[str] = ()
     figures: Sequence[Figure | None] = ()

@@ -74,7 +74,12 @@ class Encoder(nn.Module):
 
 
 class SpectralEncoder(Encoder):
-    """The default: a fault is the shape of its deviation from the motor's own normal."""
+    """The default: a fault is the shape of its deviation from the motor's own normal.
+
+    >>> from judder.signals import SimulatedMotor
+    >>> SpectralEncoder().read([SimulatedMotor("pump", channels=3).block()]).features.shape
+    (3, 240)
+    """
 
     kind = "spectral"
     size = VIBRATION.size

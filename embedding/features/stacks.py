@@ -11,6 +11,8 @@ from ...signals import Array, Block
 
 
 class Stack(NamedTuple):
+    """Channels of one length, rate and unit."""
+
     rate: float
     rows: list[int]  # counting every channel of every window, in order
     windows: list[Block]

@@ -20,6 +20,8 @@ def _duty(number: int) -> Duty:
 
 
 class Workload:
+    """Commissions its motors in a registry, and keeps the signal that they will repeat."""
+
     def __init__(self, registry: Registry, motors: int = 2000, faults: int = 100) -> None:
         self.takes: list[list[Block]] = []
         commissioning = Commissioning(Monitor(registry))

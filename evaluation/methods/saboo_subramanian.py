@@ -62,18 +62,26 @@ class SingleModel(Method):
 
 
 class Cosine(SingleModel):
+    """Trained under a cosine classifier."""
+
     head = CosineHead
 
 
 class SelfSupervised(Cosine):
+    """Also trained to tell which way its input was turned."""
+
     self_supervised = True
 
 
 class Ensemble(Cosine):
+    """Several networks together."""
+
     members = 10
 
 
 class Sme(SelfSupervised):
+    """Single Model Enhanced: each new class gets a weight for each feature."""
+
     divergence = 0.0
 
     def _prototype(self, shots: Array) -> Array:
@@ -82,4 +90,6 @@ class Sme(SelfSupervised):
 
 
 class Divergence(Sme):
+    """SME, with a penalty for being like the older classes."""
+
     divergence = 1.0  # equation 6 has no weight

@@ -41,7 +41,18 @@ class Draft:
 
 
 class ChangeLog:
-    """Follows the entries in a store, and appends to them."""
+    """Follows the entries in a store, and appends to them.
+
+    >>> from judder.registry import MotorSettings, open_store
+    >>> def plan(draft):
+    ...     draft.put(MotorSettings("pump", area="Kiln"))
+    ...     return "moved the pump"
+    >>> writer, follower = ChangeLog(store := open_store()), ChangeLog(store)
+    >>> writer.append("configure", plan, who="day shift").version
+    1
+    >>> follower.follow().settings("pump").area
+    'Kiln'
+    """
 
     def __init__(self, store: Store) -> None:
         self.store = store

@@ -23,7 +23,13 @@ class Writes:
 
 
 class Store(Protocol):
-    """Values by key, ordered indexes, and capped series. Safe to share between threads."""
+    """Values by key, ordered indexes, and capped series. Safe to share between threads.
+
+    >>> store = open_store()
+    >>> claim = Writes(expect={"owner": None}, put={"owner": b"me"})
+    >>> store.commit(claim), store.commit(claim), store.get(["owner"])
+    (True, False, [b'me'])
+    """
 
     def get(self, keys: Sequence[str]) -> list[bytes | None]: ...
 

@@ -20,6 +20,8 @@ MAX_WHOLE_BYTES = 2**30  # for formats whose library reads all of a file at once
 
 @dataclass
 class Column:
+    """What a file says of one of its columns."""
+
     name: str
     length: int | None = None  # None if only reading it all would tell
     rate: float | None = None
@@ -32,6 +34,8 @@ class Column:
 
 @dataclass
 class Table:
+    """What every reader makes of its file."""
+
     columns: list[Column]
     reader: Callable[[Sequence[int]], Iterator[list[Array]]]  # chunks of the chosen columns
     rpm: float | None = None

@@ -19,6 +19,8 @@ _SHEETS = (".csv", ".tsv", ".txt", "")
 
 @dataclass(frozen=True)
 class Step:
+    """One row of a plan: a recording, whose it is, and what to do with it."""
+
     source: Source
     motor: str
     role: Role = "monitor"

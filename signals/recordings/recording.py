@@ -21,6 +21,8 @@ _SPEED_NAME = re.compile(r"((shaft|motor|speed|tacho?)[\W_]*)*rpm\W*", re.IGNORE
 
 @dataclass
 class Channel:
+    """A column of a recording that holds signal."""
+
     name: str
     rate: float | None
     unit: str

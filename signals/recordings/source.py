@@ -21,7 +21,12 @@ _NOTES = re.compile(
 
 @dataclass(frozen=True)
 class Source:
-    """What is given here wins over what the file says."""
+    """What is given here wins over what the file says.
+
+    >>> np.save(path := folder / "pump.npy", np.random.default_rng(0).normal(size=3000))
+    >>> [window.start for window in Source(path, rate=1000).windows("pump", seconds=1)]
+    [0.0, 1.0, 2.0]
+    """
 
     path: Path
     rate: float | None = None

@@ -45,6 +45,10 @@ class Producer:
     """Sends vibration to the workers. A block is accepted once `flush` or `close` has returned.
 
     Not for sharing between threads.
+
+    >>> samples = np.random.default_rng(0).normal(size=12_000)
+    >>> with Producer(kafka) as producer:  # a `Kafka`, or an address such as "localhost:9092"
+    ...     producer.send("pump-7", samples, rate=12_000, rpm=1480, unit="g")
     """
 
     def __init__(self, kafka: Kafka | str = "localhost:9092", timeout: float = 60) -> None:

@@ -24,7 +24,12 @@ _UNITS = ("", "g", "m/s2", "mm/s", "in/s")
 
 
 class Message(msgspec.Struct, gc=False):
-    """A block as it travels."""
+    """A block as it travels.
+
+    >>> message = decode(encode(Block("pump-7", np.ones(512), 1000), label="unbalance"))
+    >>> message.block.motor, message.label
+    ('pump-7', 'unbalance')
+    """
 
     block: Block
     label: str = ""  # on the shots topic: the condition that the block shows

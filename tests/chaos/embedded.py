@@ -11,6 +11,7 @@ import httpx
 from traffic import LEARN_WINDOWS, Operator, Plant
 
 from judder.monitor.state.loading import read_motors
+from judder.monitor.state.timeline import short_id
 from judder.registry import Registry
 from judder.stream.client import wire
 from judder.stream.client.http_sender import CONTENT_TYPE, pack
@@ -38,7 +39,7 @@ def run(folder, random, tally, short):
 
         def stream():
             second = 0
-            while not (done.is_set() and second > LEARN_WINDOWS + 2 * len(plant.names) + 10):
+            while not (done.is_set() and second > LEARN_WINDOWS + 2 * len(plant.names) + 20):
                 blocks = [
                     plant.block(n, second > LEARN_WINDOWS + 2 * n) for n in range(len(plant.names))
                 ]
@@ -61,7 +62,8 @@ def run(folder, random, tally, short):
                 registry.store, [block.motor for block in acknowledged], registry.log.knowledge
             )
             for block, motor in zip(acknowledged, states, strict=True):
-                tally.lost += max(block.sequence - motor.state.sensors["main"].timeline.sequence, 0)
+                sensor = motor.sensors["main"]
+                tally.lost += short_id(block.id) not in sensor.earlier_ids + sensor.state.recent_ids
             server.start()
 
         def fill_disk():
@@ -83,6 +85,10 @@ def run(folder, random, tally, short):
         streaming.join(300)
         tally.lost += plant.sent.total() - len(accepted.keys() & verdicts.keys())
         tally.count_alerts(
-            plant, [(alert.motor, alert.id) for alert in Registry(data).alerts.page(limit=None)]
+            plant,
+            [
+                (alert.motor, alert.kind, alert.id)
+                for alert in Registry(data).alerts.page(limit=None)
+            ],
         )
         tally.labels_lost += operator.labels_lost(data)

@@ -7,13 +7,16 @@ import threading
 import time
 from collections import defaultdict
 from contextlib import ExitStack
+from itertools import cycle
 from pathlib import Path
 
+from backups import Backups
 from kafka import TopicPartition
 from msgspec.structs import replace
-from traffic import LEARN_WINDOWS, Operator, Plant, deliver, takes
+from traffic import CODECS, FAULTS, LEARN_WINDOWS, Operator, OtherClient, Plant, deliver, takes
 
 from judder.registry import Registry
+from judder.registry.storage.backup import restore
 from judder.stream import Kafka, Producer
 from judder.stream.client import wire
 from judder.stream.kafka.dead_letters import read_dead_letters
@@ -36,7 +39,10 @@ class Fleet:
             "CHAOS_ACKNOWLEDGE_EARLY": "1" * acknowledge_early,
         }
         self.workers = [self.worker(number) for number in range(2)]
-        self.plant, self.producer = Plant(motors), Producer(self.kafka, timeout=20)
+        self.plant = Plant(motors)
+        gateways = [Producer(self.kafka, timeout=20)] * 7
+        gateways += [OtherClient(self.kafka, codec) for codec in CODECS]
+        self.gateways = dict(zip(self.plant.names, cycle(gateways)))
         self.accepted, self.garbage = set(), set()
         self.started, self.onsets = 0, {}
         self.stream_lock, self.streaming = threading.Lock(), True
@@ -63,7 +69,8 @@ class Fleet:
                 for _ in range(rounds)
                 for n in range(self.started)
             ]
-            deliver(self.producer, blocks)
+            for gateway in set(self.gateways.values()):
+                deliver(gateway, [b for b in blocks if self.gateways[b.motor] is gateway])
             self.accepted.update(block.id for block in blocks)
 
     def stream(self):
@@ -174,6 +181,18 @@ class Fleet:
             worker.start(wait=False)
             assert worker.child.wait(60) == 1 and "judder restore" in worker.output.splitlines()[-1]
 
+    def restore_and_fail_the_rest(self, file):
+        """Every motor that was healthy gets a fault, which its restored baseline must catch."""
+        for worker in self.workers:
+            worker.stop()
+        restore(Registry(self.redis.url).store, file, replace=True)
+        for number, name in enumerate(self.plant.names):
+            if name not in self.plant.faults:
+                self.plant.faults[name], self.onsets[name] = FAULTS[number % 3], 0
+        self.revive()
+        self.send_round(20)
+        self.drain()
+
     # The reckoning.
 
     def drain(self):
@@ -181,11 +200,12 @@ class Fleet:
             self.kafka.client("KafkaConsumer") as consumer,
             self.kafka.client("KafkaAdminClient") as admin,
         ):
-            ends = consumer.end_offsets(self.partitions(consumer, "signal"))
 
             def is_read():
                 self.revive()
                 done = admin.list_group_offsets("judder")["judder"]
+                # Asked afterwards, since forwarding adds to them.
+                ends = consumer.end_offsets(self.partitions(consumer, "signal"))
                 return all(
                     not end or (p in done and done[p].offset >= end) for p, end in ends.items()
                 )
@@ -241,7 +261,9 @@ def run(folder, random, tally, short, acknowledge_early):
             Operator(fleet.redis.url, fleet.plant),
             threading.Thread(target=fleet.stream, daemon=True),
         )
+        backups = Backups(fleet.redis.url, folder / "backup")
         operator.start()
+        backups.start()
         streaming.start()
         for name in chosen:
             print(f"{len(fleet.accepted):>7} windows in: {name}", flush=True)
@@ -251,9 +273,20 @@ def run(folder, random, tally, short, acknowledge_early):
         fleet.add_motors(motors)
         print(f"{len(fleet.accepted):>7} windows in: a flood", flush=True)
         fleet.flood(max(windows - len(fleet.accepted), 50 * motors))
+        tally.labels_lost += operator.labels_lost(fleet.redis.url)
+        backups.take_last()
         fleet.streaming = False
         streaming.join()
         fleet.drain()
+        if backups.damaged:
+            tally.problems.append(f"{backups.damaged} motors were damaged in backups")
+        if not short:
+            print("Redis comes back empty", flush=True)
+            fleet.empty_redis()
+        print(
+            f"{len(fleet.accepted):>7} windows in: the last of {backups.taken} backups is restored"
+        )
+        fleet.restore_and_fail_the_rest(backups.file)
 
         answers = defaultdict(list)
         for verdict in fleet.read("verdicts"):
@@ -265,19 +298,19 @@ def run(folder, random, tally, short, acknowledge_early):
             tally.problems.append(f"{len(strangers)} verdicts have ids that no window has")
         events = [event["data"] | {"id": event["id"]} for event in fleet.read("alerts")]
         opened = [
-            (event["motor"], event["alert"]) for event in events if event["event"] == "opened"
+            (event["motor"], event["kind"], event["alert"])
+            for event in events
+            if event["event"] == "opened"
         ]
         stored = [
-            (alert.motor, alert.id) for alert in Registry(fleet.redis.url).alerts.page(limit=None)
+            (alert.motor, alert.kind, alert.id)
+            for alert in Registry(fleet.redis.url).alerts.page(limit=None)
         ]
         tally.count_alerts(fleet.plant, opened + stored)
-        if unpublished := set(stored) - set(opened):
+        if unpublished := {key for *_, key in stored} - {key for *_, key in opened}:
             tally.problems.append(f"{len(unpublished)} alerts were stored and never published")
-        tally.labels_lost += operator.labels_lost(fleet.redis.url)
+        tally.labels_lost += operator.labels_lost(fleet.redis.url)  # they are in the backup too
         repeats = sum(len(states) - 1 for states in answers.values())
         print(
             f"{len(fleet.accepted)} windows, {repeats} repeated verdicts, {len(stored)} alerts, {len(operator.acknowledged)} labels"
         )
-        if not short:
-            print("Redis comes back empty", flush=True)
-            fleet.empty_redis()

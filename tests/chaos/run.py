@@ -35,7 +35,7 @@ with TemporaryDirectory() as scratch:
         raise
 print(
     *tally.problems,
-    f"{tally.lost} windows lost, {tally.doubled} alerts doubled, {tally.labels_lost} labels lost",
+    f"{tally.lost} windows lost, {tally.doubled} alerts doubled, {tally.muted} muted, {tally.labels_lost} labels lost",
     sep="\n",
 )
-sys.exit(bool(tally.lost or tally.doubled or tally.labels_lost or tally.problems))
+sys.exit(bool(tally.lost or tally.doubled or tally.muted or tally.labels_lost or tally.problems))

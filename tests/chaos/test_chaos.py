@@ -26,7 +26,9 @@ def chaos(*options):
 
 def test_nothing_is_lost():
     status, last_line, output = chaos()
-    assert (status, last_line) == (0, "0 windows lost, 0 alerts doubled, 0 labels lost"), output
+    assert (status, last_line) == (0, "0 windows lost, 0 alerts doubled, 0 muted, 0 labels lost"), (
+        output
+    )
 
 
 def test_the_check_fails_when_workers_acknowledge_early():

@@ -38,3 +38,4 @@ def test_a_wheel_holds_all_that_the_package_needs_and_nothing_beside_it(tmp_path
         for p in folder.rglob("*")
         if p.is_file()
     }
+    assert not [name for name in packed if "/rig/" in name or "/speed/" in name]
