@@ -110,10 +110,12 @@ def worker(
 ) -> None:
     """Judge signal from Kafka. Run one for each core."""
     from ...signals import JudderError
+    from ...stream.allocator import keep_memory
     from .. import wiring
 
     if not settings.redis:
         raise JudderError("a worker needs --redis, such as redis://localhost:6379")
+    keep_memory()
     kafka, registry = wiring.kafka(settings), wiring.registry(settings)
     kafka.create_topics(settings.partitions)
 

@@ -17,12 +17,11 @@ from judder.evaluation.bench.workload import WARM_UP, Workload
 from judder.registry import Registry
 from judder.registry.storage.store import Store
 from judder.stream import Kafka, Producer
+from judder.stream.allocator import KEEP_MEMORY
 from judder.stream.client.cluster import Topic
 from rig import JudderProcess, KafkaServer, Process, RedisServer, wait_for
 
 TIMED_ROUNDS, TIMED_SECONDS = 16, 5.0
-# glibc otherwise gives large buffers back to the kernel, and faults them in again for each batch.
-KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**29)}
 
 
 class Track:
@@ -113,7 +112,9 @@ class Track:
             option,
             *stateful,
         ]
-        variables = {"OMP_NUM_THREADS": "1"} | (KEEP_MEMORY if keep_memory else {})
+        variables = {"OMP_NUM_THREADS": "1"} | {
+            name: str(value) for name, value in KEEP_MEMORY.items() if keep_memory
+        }
         command = [sys.executable, "-m", "speed.rivals", *arguments]
         with Process(command, self.folder / f"{name}.log", variables=variables) as rival:
             total = self.count(kafka, "signal")
