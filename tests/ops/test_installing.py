@@ -78,7 +78,7 @@ def report(event, arguments):
 
 platform.system = lambda: {system!r}
 sys.addaudithook(report)
-import judder.registry.index
+import judder.registry.faults.index
 """
     clean = {k: v for k, v in os.environ.items() if not k.startswith(("OMP_", "KMP_"))}
     found = subprocess.check_output([sys.executable, "-c", script], env=clean, text=True)

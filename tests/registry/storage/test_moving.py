@@ -87,7 +87,7 @@ def test_a_half_restored_store_is_not_backed_up(taught, tmp_path, monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a draft has a name")
 def test_a_killed_backup_leaves_nothing_behind(tmp_path):
     program = (
-        "import os, pathlib; from judder.registry.archive import write_archive;"
+        "import os, pathlib; from judder.registry.storage.archive import write_archive;"
         "write_archive(pathlib.Path('backup'), 'backup', (os.kill(os.getpid(), 9) for _ in '1'))"
     )
     assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == -9
