@@ -44,6 +44,9 @@ class Duty:
     severity: float = 1.0
     warmth: float = 0.0  # from -1 to 1 over a day: heat softens the structure and thins the grease
     neighbour: float = 0.0  # how loudly the machine next door comes through, from 0 to 1
+    season: float = 0.0  # from -1 to 1 over a year, with twice the effect of a day's warmth
+    process: float = 0.0  # flow and material on their way through the driven machine, from 0 to 1
+    knock: bool = False  # something strikes the housing, once
 
     def __post_init__(self) -> None:
         if self.condition not in CONDITIONS:
@@ -100,9 +103,14 @@ class SimulatedMotor:
         tones = self._shaft(turns, shaft_hz, speed, duty) + self._neighbour(frames, duty)
         if speed:
             tones += self._magnetic(supply, turns, duty)
-        rumble = 0.012 * speed**1.5 * (0.75 + 0.35 * duty.load) * (1 + 0.1 * duty.warmth)
+        warmth = duty.warmth + 2 * duty.season
+        rumble = 0.012 * speed**1.5 * (0.75 + 0.35 * duty.load) * (1 + 0.1 * warmth)
         forces = rumble * self._noise(frames) + self._impacts(turns, speed, duty)
-        g = self._gains * (tones + self._ring(forces, duty.warmth))
+        if duty.process:  # at its loudest it doubles the power of the rumble, under about 1 kHz
+            forces += duty.process * rumble * self._smooth_noise(frames, 2300)
+        if duty.knock:  # as hard as twenty impacts of a failed bearing
+            forces[self._random.integers(frames)] += 16 * self.rate / 12_000
+        g = self._gains * (tones + self._ring(forces, warmth))
         g += 0.0008 * self._noise(len(g), frames)
 
         counts = np.clip(np.rint(g * COUNTS_PER_G), -32768, 32767).astype(np.int16)
@@ -128,6 +136,18 @@ class SimulatedMotor:
         """Let time pass unheard, as between a burst sensor's readings."""
         self.time += seconds
         self._speed = None
+
+    def remount(self) -> None:
+        """Take the sensor off and put it back: its gain and the housing's modes differ a little."""
+        self._gains = self._gains * self._random.lognormal(0, 0.1, self._gains.shape)
+        self._modes_hz = self._modes_hz * self._random.lognormal(0, 0.015, self._modes_hz.shape)
+        self._mode_gains = self._mode_gains * self._random.lognormal(0, 0.1, self._mode_gains.shape)
+        self._response = None
+
+    def _smooth_noise(self, frames: int, null_hz: float) -> Array:
+        """White noise through a moving mean, whose first null is at this frequency."""
+        taps = max(round(self.rate / null_hz), 1)
+        return np.convolve(self._noise(frames), np.full(taps, 1 / taps), "same")
 
     def _noise(self, *shape: int) -> Array:
         return self._random.standard_normal(shape, np.float32)
@@ -184,9 +204,7 @@ class SimulatedMotor:
         if not duty.neighbour:
             return 0.0
         angle = _angle(self._neighbour_hz * (self.time + np.arange(frames) / self.rate))
-        # The floor passes the low frequencies: a moving mean cuts off near 300 Hz.
-        taps = max(round(self.rate / 700), 1)
-        rumble = np.convolve(self._noise(frames), np.full(taps, 0.004 / taps), "same")
+        rumble = 0.004 * self._smooth_noise(frames, 700)  # the floor passes low frequencies
         shaking = 0.003 * np.sin(angle) + 0.0015 * np.sin(2 * angle) + rumble
         return duty.neighbour * shaking
 
