@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 STORE = ("data_dir", "redis")
 MODEL = ("encoder", "device", "metric")
-POLICY = ("window", "learn_windows", "settle_hours", "max_motors")
+POLICY = ("window", "learn_windows", "settle_hours", "sensitivity", "max_motors")
 KAFKA = (
     "kafka",
     "topic_prefix",
@@ -52,6 +52,9 @@ class Settings:
     window: float = _setting(1.0, "Seconds of signal to a verdict.", 1e-3, 600)
     learn_windows: int = _setting(120, "Running windows before a motor's first verdict.", 1, 2000)
     settle_hours: float = _setting(24, "Running hours that its final baseline covers.", 0, 2400)
+    sensitivity: Literal["low", "normal", "high"] = _setting(
+        "normal", "For motors that have none of their own."
+    )
     max_motors: int = _setting(200_000, "Signal from any further motor is refused.", 1, 10_000_000)
 
     kafka: str = _setting("localhost:9092", "Kafka brokers, with commas between them.")

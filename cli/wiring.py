@@ -48,7 +48,11 @@ def queries(settings: Settings) -> "Queries":
 
 def policy(settings: Settings) -> Policy:
     return Policy(
-        settings.window, settings.learn_windows, settings.settle_hours * 3600, settings.max_motors
+        settings.window,
+        settings.learn_windows,
+        settings.settle_hours * 3600,
+        settings.max_motors,
+        settings.sensitivity,
     )
 
 

@@ -12,12 +12,12 @@ from ..registry.errors import Refused
 from ..registry.faults.teaching import MAX_SHOTS_TAUGHT
 from ..signals import BadSignal, Block
 from ..signals.thinning import Thinned
-from .gate.drift import Drift
 from .gate.judging import apply_gate
 from .gate.reading import Reading, read_channels
 from .gate.samples import Sample, is_idle, running
 from .monitor import Monitor
 from .policy import Policy
+from .state.drift import Drift
 from .state.fleet import FleetState
 from .state.intake import receive
 from .state.motor import Window

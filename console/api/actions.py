@@ -1,6 +1,6 @@
 """The API's decisions. Each answers with its entry in the history."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Header, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from ...monitor.state.deletion import delete_motors, delete_sensor
 from ...registry.decisions.log import MAX_NOTE
-from ...registry.decisions.records import MachineClass, Outcome
+from ...registry.decisions.records import MachineClass, Outcome, Sensitivity
 from ...signals.block import digest
 from ...signals.formats.spelling import plain_spaces
 from ..access.access import COOKIE
@@ -66,6 +66,7 @@ class Settings(Body):
     rpm: float | None = None
     unit: Name = ""
     machine_class: MachineClass = ""
+    sensitivity: Sensitivity | Literal[""] = Field("", description="Empty for the fleet's.")
     paused_until: float = Field(0, description="Unix seconds; 0 resumes.")
     retired: bool = False
 

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
+from functools import partial
 from typing import Any, get_args
 
-from ...registry.decisions.records import MachineClass
+from ...registry.decisions.records import MachineClass, Sensitivity
 from ...registry.decisions.settings import changed
 from ...signals import JudderError
 from ...signals.formats.sheet import Row, parse_sheet
@@ -19,7 +20,7 @@ from ...signals.units import parse_unit
 from .motor_ids import MotorIds
 from .queries import Queries
 
-SETTINGS = ("name", "area", "rpm", "unit", "machine_class", "retired")
+SETTINGS = ("name", "area", "rpm", "unit", "machine_class", "retired", "sensitivity")
 _ALERT_COLUMNS = "alert,opened,motor,name,area,place,kind,named,status,outcome,label,who,score,why"
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _TOTAL = re.compile(
@@ -43,7 +44,16 @@ class SettingsImport:
 def export_settings(queries: Queries) -> str:
     motors = sorted((row.settings for row in queries.fleet.rows()), key=lambda m: m.id)
     rows = (
-        [m.id, m.name, m.area, m.rpm, m.unit, m.machine_class, "yes" if m.retired else "no"]
+        [
+            m.id,
+            m.name,
+            m.area,
+            m.rpm,
+            m.unit,
+            m.machine_class,
+            "yes" if m.retired else "no",
+            m.sensitivity,
+        ]
         for m in motors
     )
     return "\ufeff" + _csv([["motor", *SETTINGS], *rows])
@@ -154,15 +164,16 @@ def _fields(row: Row) -> dict[str, Any]:
         "area": _name(row, "area"),
         "rpm": row.quantity("rpm"),
         "unit": row.parsed("unit", parse_unit) or "",
-        "machine_class": row.parsed("machine_class", _machine_class) or "",
+        "machine_class": row.parsed("machine_class", partial(_one_of, MachineClass)) or "",
         "retired": row.parsed("retired", _yes_or_no) or False,
+        "sensitivity": row.parsed("sensitivity", partial(_one_of, Sensitivity)) or "",
     }
     return {key: value for key, value in fields.items() if key in row.cells}
 
 
-def _machine_class(text: str) -> str:
-    if (name := heading(text).replace("_", "-")) not in get_args(MachineClass):
-        raise JudderError(f"{text!r} is not one of {', '.join(get_args(MachineClass)[1:])}")
+def _one_of(choices: Any, text: str) -> str:
+    if (name := heading(text).replace("_", "-")) not in get_args(choices):
+        raise JudderError(f"{text!r} is not one of {', '.join(filter(None, get_args(choices)))}")
     return name
 
 

@@ -127,6 +127,7 @@ class MotorView:
     rpm: float | None
     unit: str
     machine_class: MachineClass
+    sensitivity: str
     paused_until: float | None
     retired: bool
     status: Status  # the worst of `statuses`
@@ -163,6 +164,7 @@ class MotorView:
             rpm=settings.rpm,
             unit=settings.unit,
             machine_class=settings.machine_class,
+            sensitivity=settings.sensitivity,
             paused_until=settings.paused_until if settings.paused_until > now else None,
             retired=settings.retired,
             status=statuses[0],

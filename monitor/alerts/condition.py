@@ -8,22 +8,13 @@ from msgspec.structs import replace
 
 from ...embedding.shot import Shot
 from ...registry.decisions.alerts import MAX_SHOTS, Place
+from ...signals import Array
 from ..diagnosis.findings import explain
 from ..gate.judging import Judgement
-from .evidence import agreed_fault, evidence_after, with_window
-from .lifecycle import EVIDENCE, AlertChange, Lifecycle, phase
-from .records import ChannelAlerts, Episode, Evidence
-
-UNSTEADY_DISCOUNT = 3.0  # while speed is changing, a window must be this much further out
-BAR_A_POINT = 0.18
-CALM_SCORE = 0.9
-# To be news, what has risen since the last interruption must score this much, and a share of what
-# was reported then. The share grows with each escalation, to the whole.
-NEWS = 1.3
-NEWS_SHARES = (0.75, 0.85, 1.0)
-WORSE_ELSEWHERE = 1.5
-NAMING_STREAK = 5
-SAME_SPEED = 0.1
+from ..tuning import TUNING
+from .evidence import agreed_fault, evidence_after, lessened, with_window
+from .lifecycle import AlertChange, Lifecycle, phase
+from .records import ChannelAlerts, Episode, Evidence, Reported
 
 
 def track_condition(
@@ -34,41 +25,43 @@ def track_condition(
     steady: bool,
 ) -> tuple[Episode | None, ChannelAlerts]:
     """The motor's episode, and this channel's case for one, after one of its windows."""
-    score = judgement.score or 0.0
-    pressure = score / _bar(judgement) if score > 1 else score
+    scores = judgement.scores
     if episode and not episode.alert.cleared and _key(judgement) in episode.reported:
-        if score > 1:
-            pressure = _news(episode, judgement)
+        if scores.max() > 1:
+            scores = _news(episode, judgement)
             episode = replace(episode, calm=0.0)
-            if pressure <= 1 and steady and _has_room(episode):
+            if scores.max() <= 1 and steady and _has_room(episode):
                 episode = _keep_shots(life, episode, [judgement.shot()])
             episode, channel = _follow_name(life, episode, channel, judgement)
-        elif score < CALM_SCORE and _same_speed(episode, judgement):
+        elif _same_speed(episode, judgement):
             # Only where it showed: a fault may hide at another speed, and has not gone.
             episode = life.calm(episode, share=1 / len(episode.reported))
     if not steady:
-        pressure /= UNSTEADY_DISCOUNT
-    evidence = evidence_after(channel.evidence, judgement, pressure, life.weight)
-    if evidence and evidence.weight >= EVIDENCE:
+        scores = scores / TUNING.changing_speed
+    evidence = evidence_after(channel.evidence, judgement, scores, life.weight)
+    if evidence and evidence.weights.max() >= TUNING.evidence:
         episode, evidence = _raise(life, episode, evidence, judgement), None
-    return episode, channel if evidence is channel.evidence else replace(channel, evidence=evidence)
+    return episode, replace(channel, evidence=evidence)
 
 
-def _bar(judgement: Judgement) -> float:
-    """The more operating points a motor has shown, the likelier that a near miss is one more.
-
-    At an unseen speed, the gate has allowed for that already.
-    """
-    points = min(max(judgement.operating_points - 2, 0), 4)
-    return 1 + BAR_A_POINT * points * (1 - judgement.extrapolation**2)
+def after_standstill(channel: ChannelAlerts, weight: float) -> ChannelAlerts:
+    """It clears no alert, but counts as a quiet window does: knocks must not add up through it."""
+    if channel.evidence is None:
+        return channel
+    return replace(channel, evidence=lessened(channel.evidence, -weight * TUNING.quiet_weight))
 
 
-def _news(episode: Episode, judgement: Judgement) -> float:
-    """Above 1 when what has risen since people were told is itself worth telling."""
-    level = 1 if episode.outcome == "normal" else episode.level
-    share = NEWS_SHARES[min(episode.alert.revision, len(NEWS_SHARES)) - 1]
-    risen = judgement.beyond(episode.reported[_key(judgement)])
-    return risen / max(NEWS, _bar(judgement), share * level)
+def _news(episode: Episode, judgement: Judgement) -> Array:
+    """Above 1 for a group that has moved again: clearly, and by a share of what people were told
+    of that group. So a fault that grows escalates ever more rarely, and hides nothing else."""
+    known = episode.reported[_key(judgement)]
+    since = np.append(judgement.beyond(known.deviation), judgement.scores[-1] - known.scores[-1])
+    owed = (
+        0
+        if episode.outcome == "normal"
+        else TUNING.news_share * episode.alert.revision * known.scores
+    )
+    return since / np.maximum(owed, TUNING.margin)
 
 
 def _raise(
@@ -78,7 +71,9 @@ def _raise(
         return _interrupt(life, episode, evidence, judgement)
     if _key(judgement) not in episode.reported:  # the same trouble, heard somewhere else
         episode = replace(
-            episode, reported=episode.reported | {_key(judgement): evidence.deviation}
+            episode,
+            reported=episode.reported
+            | {_key(judgement): Reported(evidence.deviation, evidence.scores)},
         )
         if _has_room(episode):
             episode = _keep_shots(life, episode, evidence.recent.shots)
@@ -89,13 +84,13 @@ def _raise(
 def _is_news(episode: Episode, evidence: Evidence, judgement: Judgement) -> bool:
     reported = episode.reported.get(_key(judgement))
     if episode.alert.cleared:
-        return bool(episode.outcome) or reported is None or judgement.beyond(reported) > NEWS
+        return bool(episode.outcome) or reported is None or _news(episode, judgement).max() > 1
     if reported is not None:
         return True
     other_sensor = judgement.reading.window.sensor not in episode.generations
     if episode.outcome == "normal" or (episode.outcome and other_sensor):
         return True
-    return evidence.score >= WORSE_ELSEWHERE * episode.level
+    return evidence.scores.max() >= TUNING.margin * episode.level
 
 
 def _interrupt(
@@ -107,12 +102,15 @@ def _interrupt(
     told = old if old and not old.alert.cleared and old.outcome != "normal" else episode
     fault = agreed_fault(evidence)
     fault = fault if life.seen.knowledge.taught_name(fault) else None
-    reported = np.fmax(told.reported.get(key, evidence.deviation), evidence.deviation)
+    before, score = told.reported.get(key, evidence), float(evidence.scores.max())
+    reported = Reported(
+        np.fmax(before.deviation, evidence.deviation), np.fmax(before.scores, evidence.scores)
+    )
     episode = replace(
         episode,
         reported=told.reported | {key: reported},
         faults=list(filter(None, [*told.faults, told.label, fault])),
-        level=max(episode.level, evidence.score),
+        level=max(episode.level, score),
         shaft_hz=judgement.shaft_hz if judgement.shaft_hz > 0 else None,
     )
     episode = life.apply(
@@ -123,9 +121,11 @@ def _interrupt(
         kind="known" if fault else "novel",
         fault=fault,
         places=list(dict.fromkeys([place, *episode.alert.places])),
-        score=round(evidence.score, 2),
+        score=round(score, 2),
         suggestions=judgement.match.suggestions if judgement.match else [],
-        findings=explain(evidence.deviation, evidence.excess, judgement.reading.batch.schema),
+        findings=explain(
+            evidence.deviation, evidence.excess, evidence.scores, judgement.reading.batch.schema
+        ),
     )
     return _with_generations(life, episode)
 
@@ -137,12 +137,14 @@ def _follow_name(
     match, name_of = judgement.match, life.seen.knowledge.name_of
     fault = match.fault if match else None
     channel = replace(channel, named=fault, streak=channel.streak * (fault == channel.named) + 1)
-    if match is None or fault is None or channel.streak != NAMING_STREAK:
+    if match is None or fault is None or channel.streak != TUNING.evidence + 1:
         return episode, channel
     if name_of(fault) in map(name_of, [*episode.faults, episode.label]):
         return episode, channel
     if episode.alert.kind == "known" or episode.outcome:
-        return _interrupt(life, episode, with_window(None, judgement, 0), judgement), channel
+        return _interrupt(
+            life, episode, with_window(None, judgement, 0 * judgement.scores), judgement
+        ), channel
     episode = replace(episode, faults=[*episode.faults, fault])
     changes = {"kind": "known", "fault": fault, "suggestions": match.suggestions}
     return life.apply(episode, "revise", (), **changes), channel
@@ -167,7 +169,8 @@ def _with_generations(life: Lifecycle, episode: Episode) -> Episode:
 
 def _same_speed(episode: Episode, judgement: Judgement) -> bool:
     return not (
-        episode.shaft_hz and abs(math.log(judgement.shaft_hz / episode.shaft_hz)) > SAME_SPEED
+        episode.shaft_hz
+        and abs(math.log(judgement.shaft_hz / episode.shaft_hz)) > 2 * TUNING.same_speed
     )
 
 

@@ -14,13 +14,8 @@ from ...signals import Block
 from ...signals.block import digest
 from ..gate.judging import Judgement
 from ..results import AlertEvent, EventName, Verdict
+from ..tuning import TUNING
 from .records import Episode
-
-EVIDENCE = 4.0  # windows' worth, to open an alert
-CALM = 30.0  # and to clear one
-FULL_WEIGHT_SECONDS = 0.5  # shorter windows, back to back, count for less
-RETURNS_FOR = 86_400  # for so long, a cause that comes back is the same alert
-UNDETERMINED_FOR = 600  # an operator can take about six alarms an hour
 
 # "labelled" still has its cause, and "closed" is both labelled and cleared.
 Phase = Literal["new", "live", "cleared", "labelled", "closed"]
@@ -90,7 +85,7 @@ class Lifecycle:
 
     def __init__(self, seen: Observation) -> None:
         self.seen = seen
-        self.weight = min(seen.step / FULL_WEIGHT_SECONDS, 1.0)
+        self.weight = min(seen.step / TUNING.full_weight_seconds, 1.0)
         self.changes: list[AlertChange] = []
 
     def begin(self, kind: Kind, place: Place, instead_of: Episode | None) -> Episode:
@@ -144,17 +139,21 @@ class Lifecycle:
             episode = self.apply(episode, "subside")
         if phase(episode) != "live" and self.seen.window.sensor == episode.alert.places[0].sensor:
             episode = replace(episode, idle_seconds=episode.idle_seconds + self.seen.step)
-        if outcome == "undetermined" and episode.idle_seconds > UNDETERMINED_FOR:
+        if outcome == "undetermined" and episode.idle_seconds > TUNING.undetermined_seconds:
             if phase(episode) == "labelled":
                 self.apply(episode, "give way")
             return None
-        return None if episode.alert.cleared and episode.idle_seconds > RETURNS_FOR else episode
+        return (
+            None
+            if episode.alert.cleared and episode.idle_seconds > TUNING.returns_seconds
+            else episode
+        )
 
     def calm(self, episode: Episode, share: float = 1.0) -> Episode:
         if episode.alert.cleared:
             return episode
         episode = replace(episode, calm=episode.calm + share * self.weight)
-        return self.apply(episode, "subside") if episode.calm >= CALM else episode
+        return self.apply(episode, "subside") if episode.calm >= TUNING.calm else episode
 
     def raise_to(
         self, episode: Episode | None, kind: Kind, place: Place, level: int, detail: str

@@ -8,6 +8,7 @@ from ...embedding.shot import Shot
 from ...registry import Alert
 from ...registry.storage.codec import Transient
 from ...signals import Array
+from .ramp import Ramp
 
 
 class RecentShots(Transient):
@@ -20,13 +21,20 @@ class RecentShots(Transient):
 class Evidence(msgspec.Struct, frozen=True):
     """The run of windows that may become an alert, or an escalation."""
 
-    deviation: Array  # these three are running means
+    weights: Array  # for each group of features, in windows
+    deviation: Array  # these three are running means, of the windows that added weight
     excess: Array
-    score: float
-    weight: float = 0.0  # in windows
+    scores: Array
     windows: int = 0
     votes: dict[str, int] = {}  # for faults, by id
     recent: RecentShots = RecentShots()
+
+
+class Reported(msgspec.Struct, frozen=True):
+    """The most that one channel had shown when people were last interrupted."""
+
+    deviation: Array
+    scores: Array  # for each group of features
 
 
 class Episode(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -35,7 +43,7 @@ class Episode(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     alert: Alert
     level: float = 0.0  # the score or the zone at the last interruption
     shaft_hz: float | None = None
-    reported: dict[str, Array] = {}  # by channel: the deviation that people have been told of
+    reported: dict[str, Reported] = {}  # by channel: what people have been told of
     faults: list[str] = []  # and the faults
     generations: dict[str, int] = {}  # by sensor: the baseline that it was measured against
     calm: float = 0.0  # windows' worth, towards clearing
@@ -58,7 +66,7 @@ class SensorAlerts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     fault: Episode | None = None
     trouble: float = 0.0  # evidence for a fault of its own
     zone_evidence: float | None = None  # None until it has been out of alarm
-    log_speed: float | None = None  # smoothed
+    ramp: Ramp = Ramp()
     channels: dict[int, ChannelAlerts] = {}
 
 

@@ -1,10 +1,10 @@
 """The alert for a faulty sensor."""
 
 from ...registry.decisions.alerts import Place
-from .lifecycle import EVIDENCE, Lifecycle
+from ..tuning import TUNING
+from .lifecycle import Lifecycle
 from .records import Episode
 
-TROUBLE_FADES = 0.25  # slowly, so that a fault that comes and goes adds up
 # Signal is still judged under a bad clock, so an alert for that must not hide a worse one.
 BAD_CLOCK, BAD_SIGNAL = 0, 1
 DAMAGED = "its stored state was damaged, so it is learning again: check that the motor is healthy"
@@ -19,9 +19,9 @@ def track_sensor(
         began = life.begin("sensor", Place(window.sensor), episode)
         return life.apply(began, "worsen", detail=DAMAGED), trouble
     if problem is None:
-        return episode and life.calm(episode), max(trouble - TROUBLE_FADES * life.weight, 0.0)
-    trouble = min(trouble + life.weight, EVIDENCE)
-    if trouble < EVIDENCE:
+        return episode and life.calm(episode), max(trouble - TUNING.quiet_weight * life.weight, 0.0)
+    trouble = min(trouble + life.weight, TUNING.evidence)
+    if trouble < TUNING.evidence:
         return episode, trouble
     axes = [window.axis(j.reading.channel) for j in life.seen.judgements if j.problem]
     place, level = Place(window.sensor, *axes[:1]), BAD_SIGNAL if axes else BAD_CLOCK

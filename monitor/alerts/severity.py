@@ -4,11 +4,9 @@ from msgspec.structs import replace
 
 from ...registry.decisions.alerts import Place
 from ..diagnosis.severity import ALARM_ZONE, ZONES, zone
+from ..tuning import TUNING
 from .lifecycle import Lifecycle
 from .records import Episode
-
-ZONE_EVIDENCE = 3.0
-HYSTERESIS = 1.1
 
 
 def track_severity(
@@ -19,16 +17,15 @@ def track_severity(
     machine_class = life.seen.settings.machine_class
     level = zone(mm_per_s, machine_class)
     if level < ALARM_ZONE:
-        well_below = zone(mm_per_s * HYSTERESIS, machine_class) < ALARM_ZONE
-        if episode and well_below and episode.alert.places[0].sensor == window.sensor:
+        if episode and episode.alert.places[0].sensor == window.sensor:
             episode = life.calm(episode)
         return episode, 0.0
     if episode and not episode.alert.cleared and level <= episode.level:
         return replace(episode, calm=0.0), 0.0
     # A motor that has never been seen out of alarm gets no benefit of the doubt.
-    evidence = ZONE_EVIDENCE if evidence is None else evidence
-    evidence += life.weight * (1 if steady else 0.2)
-    if evidence < ZONE_EVIDENCE:
+    evidence = TUNING.evidence if evidence is None else evidence
+    evidence += life.weight * (1 if steady else 1 / TUNING.changing_speed)
+    if evidence < TUNING.evidence:
         return episode, evidence
     loudest = max((j.reading for j in life.seen.judgements), key=lambda r: r.integrated_rms)
     place = Place(window.sensor, window.axis(loudest.channel))

@@ -10,8 +10,18 @@ NOTABLE, NOTABLE_SHARE = 1.2, 0.2
 MOST_OF_A_KIND = 2
 
 
-def explain(deviation: Array, excess: Array, schema: Schema) -> list[Finding]:
-    """The largest rises of each kind, among the features that moved the score."""
+def explain(deviation: Array, excess: Array, scores: Array, schema: Schema) -> list[Finding]:
+    """`scores` has one for each group, and the last is of a fall."""
+    *rises, fall = scores
+    findings = _rises(deviation, excess, schema) if max(rises) > min(fall, 1) else []
+    if fall > min(max(rises), 1):
+        change = round(float(np.nanmean(deviation[schema.bands])), 1)
+        findings.append(Finding("quantity", 0, 0, change, "overall level"))
+    return findings
+
+
+def _rises(deviation: Array, excess: Array, schema: Schema) -> list[Finding]:
+    """The largest of each kind, among the features that moved the score."""
     notable = excess >= min(max(NOTABLE, NOTABLE_SHARE * excess.max()), excess.max())
     rise = np.where(notable & (deviation > 0), deviation, 0)
     bands = [

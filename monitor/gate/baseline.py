@@ -12,15 +12,16 @@ class Baseline(msgspec.Struct, gc=False):
     prototypes: Array
     shaft_hz: Array  # NaN when speed is neither reported nor audible
     levels: Array
-    # The motor's own metric: diagonal, plus a few directions in which health is known to move.
+    combs: Array  # the height of the shaft's harmonics; 0 when they do not give the speed away
+    # One for each feature, in dB.
     spread: Array
+    headroom: Array  # for lasting changes that learning could not see
+    # A few directions in which health is known to move, in spreads.
     directions: Array
     leeway: Array  # how far along each
-    threshold: float
+    threshold: float  # what the features of a healthy window may come to, in spreads
     typical: float  # the score of an ordinary healthy window
-    # How its speed is known.
-    by_rpm: bool
-    comb: float  # the strength of its shaft harmonics; 0 when they do not give the speed away
+    by_rpm: bool  # its speeds are stated ones
     window_seconds: float
-    settled: bool = True  # False while a first, wider gate stands in
+    settled: bool = True  # False for a first baseline, until the final one is fitted
     concerns: list[str] = []

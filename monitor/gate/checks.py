@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...embedding.features import Readings
+from ...embedding.features import Readings, Schema
 from ...embedding.features.stacks import stacks
 from ...signals import Array, Block
 from ...signals.block import MIN_WINDOW
+from ...signals.units import TO_SI, VELOCITY_UNITS
 
 CLIPPED_SHARE = 0.01
 DROPOUT_SAMPLES = 32
 SKI_SLOPE = "ski slope"
 SKI_SLOPE_SHARE, SKI_SLOPE_SECONDS = 0.3, 0.25
 FEW_LEVELS = 16  # a signal that takes no more values than this is quantisation noise
+NOISE_FLOOR, NOISE_COUNTS = 0.1, 12  # in m/s² RMS, and in counts: above any sensor's own noise
 _STRIDE = 7  # a dropout always covers four of these
 
 
@@ -40,11 +42,32 @@ def is_new_ski_slope(bands: Array, sway: float, seconds: float) -> bool:
     """Too small to swamp the signal, but the very lowest bands have risen most."""
     if not (sway > SKI_SLOPE_SHARE / 20 and seconds >= SKI_SLOPE_SECONDS and len(bands) > 2):
         return False
-    return bool(bands[:2].mean() > max(np.fmax.reduce(bands[2:]) - 6, 10))
+    return bool(bands[:2].mean() > max(np.fmax.reduce(bands[2:]), 10))
 
 
 def is_quantisation_noise(samples: Array) -> bool:
     return len(np.unique(samples[:MIN_WINDOW:_STRIDE])) <= FEW_LEVELS >= len(np.unique(samples))
+
+
+def is_sensor_noise(
+    window: Block, channel: int, level: float, features: Array, schema: Schema
+) -> bool:
+    """Whether the sensor hears nothing but itself."""
+    signal, rms = window.samples[channel], 10 ** (level / 20)
+    faint = (window.unit and window.unit not in VELOCITY_UNITS and rms < NOISE_FLOOR) or (
+        signal.dtype.kind == "i" and rms < NOISE_COUNTS * window.scale * TO_SI[window.unit]
+    )
+    return is_quantisation_noise(signal) or bool(faint and is_featureless(features, schema))
+
+
+def is_featureless(features: Array, schema: Schema) -> bool:
+    """Whether a spectrum is as flat as a sensor's own noise."""
+    bands = features[schema.bands].astype(np.float32)
+    broad = np.sort(bands[np.isfinite(bands) & (schema.band_hz > 300)])
+    if len(broad) < 10:
+        return False
+    low, middle, high = broad[[len(broad) // 10, len(broad) // 2, -len(broad) // 10]]
+    return bool(high - low < 3.5 and np.nanmax(bands) - middle < 25)
 
 
 def _diagnose(samples: Array, window: Block, level: float, sway: float) -> str | None:

@@ -7,14 +7,16 @@ import numpy as np
 
 from ...embedding.features import Schema
 from ...registry.faults.similarity import mean_of_known
+from ...signals import Array
+from ..tuning import TUNING
 from .baseline import Baseline
-from .distance import size, unexplained, widened
-from .fitting import OTHER_SPEED
-from .samples import Sample, is_featureless
+from .checks import is_featureless
+from .expectation import widened
+from .samples import Sample
+from .scoring import size, unexplained
+from .speed import same_speed
 
-BEARING_TONE_DB = 9.0
-RISE_DB, RISE_STEPS = 3.0, 4
-BEARING_ORDERS = 1.5, 9.0
+BEARING_ORDERS = 1.5, 9.0  # between which rolling bearings have their tones
 
 
 def find_concerns(
@@ -22,7 +24,8 @@ def find_concerns(
 ) -> list[str]:
     found = (
         _bearing_tones(baseline, schema),
-        _rising(samples, schema),
+        (rise := climb(samples, schema)[0])
+        and f"vibration rose by {rise:.0f} dB while it was learned",
         before and _worse(baseline, before, schema),
         _flat(baseline, schema),
     )
@@ -33,7 +36,7 @@ def _bearing_tones(baseline: Baseline, schema: Schema) -> str | None:
     # A bearing's tone keeps its order at every speed, which a drive's or the supply's does not.
     envelopes = np.nan_to_num(widened(baseline.prototypes, schema, drop=0)[:, schema.envelope])
     peaks = np.nan_to_num(baseline.prototypes[:, schema.envelope]).mean(0)
-    heard = (np.median(envelopes, 0) > BEARING_TONE_DB) & (peaks >= np.roll(peaks, 1))
+    heard = (np.median(envelopes, 0) > TUNING.clear_comb_db) & (peaks >= np.roll(peaks, 1))
     orders, (low, high) = schema.envelope_orders, BEARING_ORDERS
     possible = (schema.between_orders == 1) & (orders > low) & (orders < high)
     tones = peaks * (heard & (peaks >= np.roll(peaks, -1)) & possible)
@@ -42,27 +45,29 @@ def _bearing_tones(baseline: Baseline, schema: Schema) -> str | None:
     return f"impacts at {orders[tones.argmax()]:.1f}x shaft speed, as from a worn bearing"
 
 
-def _rising(samples: Sequence[Sample], schema: Schema) -> str | None:
-    """A steady climb at one speed. A change of load is a step, and does not count."""
+def climb(samples: Sequence[Sample], schema: Schema) -> tuple[float, Array]:
+    """A steady rise at the usual speed: how far, and the rows after its first quarter.
+
+    A change of load is a step, and does not count.
+    """
     speeds = np.array([s.reported_hz if s.reported_hz > 0 else s.heard_hz for s in samples])
-    same = np.abs(np.log(speeds[:, None] / speeds)) < OTHER_SPEED
-    rows = np.flatnonzero(same[same.sum(1).argmax()])
-    if len(rows) < 5 * RISE_STEPS:
-        return None
-    bands = np.array([samples[row].features[schema.bands] for row in rows], np.float32)[
-        :, schema.band_hz > 1000
-    ]
-    stages = [mean_of_known(stage, 0) for stage in np.array_split(bands, RISE_STEPS)]
-    total = stages[-1] - stages[0]
-    steady = np.all([after - before > total / 8 for before, after in pairwise(stages)], 0)
-    rises = total[steady & (total > RISE_DB)]
-    return (
-        f"vibration rose by {rises.max():.0f} dB while it was learned" if len(rises) > 2 else None
-    )
+    same = same_speed(speeds[:, None], speeds)
+    quarters = np.array_split(np.flatnonzero(same[same.sum(1).argmax()]), 4)
+    if len(quarters[-1]) > TUNING.evidence:
+        bands = np.array([sample.features[schema.bands] for sample in samples], np.float32)
+        stages = [
+            mean_of_known(bands[rows][:, schema.band_hz > TUNING.ambient_hz], 0)
+            for rows in quarters
+        ]
+        total = stages[-1] - stages[0]
+        steady = np.all([after - before > total / 8 for before, after in pairwise(stages)], 0)
+        if len(rises := total[steady & (total > TUNING.lasting_db)]) > 2:  # more than one tone
+            return float(rises.max()), np.concatenate(quarters[1:])
+    return 0.0, np.empty(0, int)
 
 
 def _worse(baseline: Baseline, before: Baseline, schema: Schema) -> str | None:
-    same = ~(np.abs(np.log(baseline.shaft_hz[:, None] / before.shaft_hz)) > OTHER_SPEED)
+    same = same_speed(baseline.shaft_hz[:, None], before.shaft_hz)
     rises = (baseline.prototypes[:, None] - widened(before.prototypes, schema)) / before.spread
     scores = size(unexplained(rises, before.directions, before.leeway), np.isfinite(rises).sum(-1))
     closest = np.where(same, scores, np.inf).min(1)[same.any(1)]

@@ -9,13 +9,12 @@ import numpy as np
 from ...embedding.shot import Shot
 from ...registry.faults.recognition import Match
 from ...signals import Array
+from ..tuning import TUNING
 from .assessment import Assessment, assess
 from .checks import SKI_SLOPE, is_new_ski_slope
-from .distance import size
 from .learning import Health
 from .reading import Reading
 from .samples import is_idle
-from .speed import FADED
 
 
 class Judgement(msgspec.Struct, frozen=True, gc=False):
@@ -26,9 +25,8 @@ class Judgement(msgspec.Struct, frozen=True, gc=False):
     problem: str | None = None  # the sensor's
     stopped: bool = False
     score: float | None = None  # the rest is only for a running motor with a baseline
-    extrapolation: float = 0.0
-    operating_points: int = 0
-    coasting: bool = False
+    unseen: float = 0.0  # how far it is from the learned speeds
+    guessed: bool = False  # its speed, which is neither stated nor plainly heard
     assessment: Assessment | None = None
     row: int = 0  # of the assessment
     match: Match | None = None  # from the naming stage, outside the gate
@@ -50,12 +48,16 @@ class Judgement(msgspec.Struct, frozen=True, gc=False):
         assert self.assessment is not None
         return self.assessment.excess[self.row]
 
-    def beyond(self, reported: Array) -> float:
-        """The score of what has risen since a deviation that people already know of."""
+    @property
+    def scores(self) -> Array:
+        """One for each group of features. `score` is the highest."""
         assert self.assessment is not None
-        found, row = self.assessment, self.row
-        news = (found.deviation[row] - np.fmax(reported, 0)) / found.decibels_a_unit[row]
-        return float(size(np.minimum(np.fmax(news, 0), self.excess), np.isfinite(news).sum()))
+        return self.assessment.scores[self.row]
+
+    def beyond(self, known: Array) -> Array:
+        """The scores of what has risen since a deviation that people already know of."""
+        assert self.assessment is not None
+        return self.assessment.beyond(self.row, known)
 
 
 def apply_gate(readings: Sequence[Reading], healths: Sequence[Health]) -> list[Judgement]:
@@ -83,26 +85,21 @@ def _score(readings: list[Reading], healths: list[Health]) -> Iterator[Judgement
     if len(readings) < len(batch.level):
         batch = batch.take([reading.row for reading in readings])
     references = [health.reference for health in healths if health.reference]
-    found = assess(references, batch, np.array([reading.window.seconds for reading in readings]))
-    columns = found.score, found.stopped, found.shaft_hz, found.extrapolation
-    for row, (reading, health, score, stopped, shaft_hz, extrapolation) in enumerate(
-        zip(readings, healths, *(column.tolist() for column in columns), strict=True)
+    seconds = np.array([reading.window.seconds for reading in readings])
+    found = assess(references, batch, seconds, np.array([h.width for h in healths], np.float32))
+    guesses = ~found.speeds.stated & (found.speeds.support < TUNING.comb_share)
+    columns = found.scores.max(1), found.stopped, found.speeds.hz, found.unseen, guesses
+    for row, (reading, score, stopped, shaft_hz, unseen, guessed) in enumerate(
+        zip(readings, *(column.tolist() for column in columns), strict=True)
     ):
-        assert health.baseline is not None
-        problem, coasting = reading.problem, False
-        if score > 1:
-            bands = found.deviation[row, batch.schema.bands]
-            if is_new_ski_slope(bands, batch.sway[row], reading.window.seconds):
-                problem = SKI_SLOPE
-            # Quieter on the whole, with its shaft harmonics smeared, whatever the rpm says.
-            smeared = batch.combs[row].max() < FADED * health.baseline.comb
-            coasting = bool(smeared and np.nansum(np.sign(bands)) < 0)
+        problem = reading.problem
+        if score > 1 and is_new_ski_slope(
+            found.deviation[row, batch.schema.bands], batch.sway[row], reading.window.seconds
+        ):
+            problem = SKI_SLOPE
         if stopped:
             yield Judgement(reading, reading.reported_hz, stopped=True)
         elif problem:
             yield Judgement(reading, reading.reported_hz, problem)
         else:
-            points = len(health.baseline.prototypes)
-            yield Judgement(
-                reading, shaft_hz, None, False, score, extrapolation, points, coasting, found, row
-            )
+            yield Judgement(reading, shaft_hz, None, False, score, unseen, guessed, found, row)

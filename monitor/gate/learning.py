@@ -1,7 +1,7 @@
 """When a channel learns, and from which windows.
 
-A first baseline comes after a few minutes, with a wide gate. Windows that pass it are sampled for
-a day, and the final baseline is fitted on those. Nothing is learned after that.
+A first baseline comes after a few minutes, with room for what it has not seen. Windows that pass it
+are sampled for a day, and the final baseline is fitted on those. Nothing is learned after that.
 """
 
 from collections.abc import Sequence
@@ -10,14 +10,12 @@ from dataclasses import dataclass, field, replace
 from ...embedding.features import Schema
 from ...registry.decisions.records import Normal
 from ..policy import Policy
-from .assessment import Reference
+from ..tuning import TUNING
 from .baseline import Baseline
-from .concerns import find_concerns
+from .concerns import climb, find_concerns
+from .expectation import Reference
 from .fitting import fit_baseline
 from .samples import Sample, running
-
-FEWEST_WINDOWS = 24  # a sensor that reports hourly is not kept waiting for more
-SETTLING_SAMPLES = 144
 
 
 @dataclass(slots=True, eq=False)
@@ -29,6 +27,7 @@ class Health:
     normals: Sequence[Normal] = ()  # operating points that people have added
     samples: Sequence[Sample] = ()  # until it has settled
     earlier: Baseline | None = None  # the baseline that it is learning to replace
+    width: float = 1.0  # of its gate, by its sensitivity
     reference: Reference | None = field(init=False)
     settled: bool = field(init=False)
 
@@ -47,7 +46,7 @@ class Health:
     def wants_sample(self, clock: float, policy: Policy) -> bool:
         if self.baseline is None:
             return True
-        spacing = policy.settle_seconds / SETTLING_SAMPLES
+        spacing = policy.settle_seconds / TUNING.settling_samples
         return not self.settled and clock >= self.samples[-1].clock + 0.9 * spacing
 
     def may_change_by(self, clock: float, policy: Policy) -> bool:
@@ -60,22 +59,24 @@ class Health:
         samples = [*self.samples, sample]
         settled = sample.clock - samples[0].clock >= policy.settle_seconds
         enough = len(samples) >= policy.learn_windows or (
-            len(samples) >= FEWEST_WINDOWS and settled and policy.settle_seconds > 0
+            len(samples) >= TUNING.fewest_windows and settled and policy.settle_seconds > 0
         )
         if not (enough if self.baseline is None else settled):
             return replace(self, samples=samples)
         usable = running(samples)
         if self.baseline is not None:
-            usable = _evened(usable, policy.settle_seconds / SETTLING_SAMPLES / 2)
+            usable = _evened(usable, policy.settle_seconds / TUNING.settling_samples / 2)
         elif 2 * len(usable) < len(samples):  # it mostly stood still
             return replace(self, samples=usable)
         return replace(self, samples=samples).fitted(usable, settled)
 
     def fitted(self, samples: Sequence[Sample], settled: bool) -> "Health":
-        baseline = fit_baseline(samples, self.schema, settled)
+        risen = set(climb(samples, self.schema)[1].tolist())  # a rising fault is never health
+        sound = [sample for row, sample in enumerate(samples) if row not in risen]
+        baseline = fit_baseline(sound, self.schema, settled)
         baseline.concerns = find_concerns(baseline, samples, self.earlier, self.schema)
         if settled:
-            return Health(self.schema, baseline, self.normals)
+            return Health(self.schema, baseline, self.normals, width=self.width)
         return replace(self, baseline=baseline)
 
 

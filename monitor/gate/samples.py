@@ -5,16 +5,12 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from ...embedding.features import Schema
 from ...signals import Array
-from ...signals.units import TO_SI, VELOCITY_UNITS
-from .checks import is_quantisation_noise
+from ..tuning import TUNING
+from .checks import is_sensor_noise
+from .expectation import DB_PER_LOG_SPEED
 from .reading import Reading
-from .speed import CLEAR_COMB_DB, STANDSTILL_HZ
-
-IDLE_DB = 20.0  # this far under a motor's running level, it is not running
-NOISE_FLOOR = 0.1  # m/s² RMS: above any accelerometer's own noise
-NOISE_COUNTS = 12
+from .speed import STANDSTILL_HZ
 
 
 class Sample(msgspec.Struct, array_like=True, gc=False):
@@ -30,6 +26,18 @@ class Sample(msgspec.Struct, array_like=True, gc=False):
     heard_hz: float
     strength: float  # the comb at the heard speed
 
+    @property
+    def agrees(self) -> bool:
+        """Whether the harmonics of its stated speed are about as plain as any."""
+        return self.support >= TUNING.comb_share * self.strength
+
+    @property
+    def shaft_hz(self) -> float:
+        """NaN when it is neither stated nor clearly heard."""
+        if self.reported_hz > STANDSTILL_HZ:
+            return self.reported_hz
+        return self.heard_hz if self.strength > TUNING.clear_comb_db else np.nan
+
     @classmethod
     def of(cls, reading: Reading, clock: float) -> "Sample":
         batch, row = reading.batch, reading.row
@@ -38,48 +46,27 @@ class Sample(msgspec.Struct, array_like=True, gc=False):
         return cls(reading.channel, clock, seconds, features, level, *batch.speeds[row].tolist())
 
 
-def is_featureless(features: Array, schema: Schema) -> bool:
-    """Whether a spectrum is as flat as a sensor's own noise."""
-    bands = features[schema.bands].astype(np.float32)
-    broad = np.sort(bands[np.isfinite(bands) & (schema.band_hz > 300)])
-    if len(broad) < 10:
-        return False
-    low, middle, high = broad[[len(broad) // 10, len(broad) // 2, -len(broad) // 10]]
-    return bool(high - low < 3.5 and np.nanmax(bands) - middle < 25)
-
-
 def is_idle(reading: Reading, earlier: Sequence[Sample]) -> bool:
     """Whether a motor is standing still, when there is no baseline yet to go by."""
-    sample, window = Sample.of(reading, 0), reading.window
-    signal = window.samples[sample.channel]
-    if is_quantisation_noise(signal):
-        return True
-    rms = 10 ** (sample.level / 20)
-    faint = (window.unit and window.unit not in VELOCITY_UNITS and rms < NOISE_FLOOR) or (
-        signal.dtype.kind == "i" and rms < NOISE_COUNTS * window.scale * TO_SI[window.unit]
-    )
-    if faint and is_featureless(sample.features, reading.batch.schema):
+    sample, schema = Sample.of(reading, 0), reading.batch.schema
+    if is_sensor_noise(reading.window, reading.channel, sample.level, sample.features, schema):
         return True
     if earlier:
         usual = sorted(earlier, key=lambda other: other.level)[len(earlier) // 2]
-        comb_is_gone = sample.strength < min(0.6 * usual.strength, 1.2 * CLEAR_COMB_DB)
-        if sample.level < usual.level - IDLE_DB and comb_is_gone:
+        comb_is_gone = sample.strength < TUNING.comb_share * usual.strength
+        if sample.level < usual.level - TUNING.stopped_db and comb_is_gone:
             return True
     # A tachometer that reads zero under plain shaft harmonics is broken.
-    return sample.reported_hz <= STANDSTILL_HZ and sample.strength < 1.5 * CLEAR_COMB_DB
+    plain = TUNING.comb_share * sample.strength > TUNING.clear_comb_db
+    return sample.reported_hz <= STANDSTILL_HZ and not plain
 
 
 def running(samples: Sequence[Sample]) -> list[Sample]:
     """Without the stops that could only be told from hindsight."""
-    speeds = np.array([_speed(sample) for sample in samples])
+    speeds = np.array([sample.shaft_hz for sample in samples])
     levels = np.array([sample.level for sample in samples])
-    loud = np.argsort(levels)[int(0.9 * (len(levels) - 1) + 0.5)]
+    loud = np.argsort(levels)[round(0.9 * (len(levels) - 1))]  # the very loudest may be knocks
     # At a lower speed, a motor may be that much quieter and still be running.
-    floor = levels[loud] - IDLE_DB + 40 * np.log10(np.fmin(speeds / speeds[loud], 1))
+    slower_db = -DB_PER_LOG_SPEED * np.log(np.fmin(speeds / speeds[loud], 1))
+    floor = levels[loud] - TUNING.stopped_db - slower_db
     return [sample for sample, keep in zip(samples, levels > floor, strict=True) if keep]
-
-
-def _speed(sample: Sample) -> float:
-    if sample.reported_hz > STANDSTILL_HZ:
-        return sample.reported_hz
-    return sample.heard_hz if sample.strength > CLEAR_COMB_DB else np.nan

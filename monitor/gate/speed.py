@@ -1,66 +1,62 @@
-"""How fast the shaft turns: as reported, unless the signal says otherwise."""
+"""One estimate of shaft speed, from the stated rpm and the signal together.
+
+Every speed is a candidate. The stated one is likeliest beforehand, then the learned ones, then
+those near either. The evidence for each is how much of its harmonics' healthy height is there.
+Much more than that counts for no more, so the strong comb of a fault cannot outvote the shaft's.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from ...embedding.features import Readings
-from ...embedding.features.speed import SPEEDS, comb_near, pitch
+from ...embedding.features.speed import SPEEDS
 from ...signals import Array
+from ..tuning import TUNING
 
 STANDSTILL_HZ = 0.5
-CLEAR_COMB_DB = 10.0
-STALE_SUPPORT = 0.55
-STILL_THERE, FADED = 0.8, 0.6
-BEARING_RATIO = 2.7  # a comb this far above the shaft's is a bearing's
+_LOG_SPEEDS = np.log(SPEEDS)
+_SPAN = np.ptp(_LOG_SPEEDS)
 
 
-def shaft_speeds(
-    readings: Readings, learned_hz: Array, by_rpm: Array, healthy_comb: Array
-) -> tuple[Array, Array]:
-    """Each row's speed, NaN if unknown, and whether that is the reported one."""
-    reported, tonal = readings.shaft_hz, healthy_comb > 0
-    strength, heard = pitch(readings.combs)
-    stale = tonal & _is_stale(readings, strength, heard, learned_hz, healthy_comb)
-    trusted = by_rpm & (reported > STANDSTILL_HZ) & ~stale
-    speeds = np.where(trusted, reported, np.nan)
-    if len(rows := np.flatnonzero(tonal & ~trusted)):
-        combs, strength, heard = readings.combs[rows], strength[rows, None], heard[rows, None]
-        learned = learned_hz[rows]
-        # A fault adds combs of its own, so a learned speed that is still heard wins.
-        needed = np.where(
-            heard > BEARING_RATIO * learned,
-            np.minimum(strength, healthy_comb[rows, None]),
-            strength,
-        )
-        present = (comb_near(combs, learned)[0] >= STILL_THERE * needed) & (heard > 0.9 * learned)
-        # The slowest, since a multiple of the true speed shares its harmonics.
-        likeliest = np.where(present, learned, SPEEDS[-1]).min(1, keepdims=True)
-        speeds[rows] = np.where(present.any(1)[:, None], comb_near(combs, likeliest, 5)[1], heard)[
-            :, 0
-        ]
-    return speeds, trusted
+class Speeds(NamedTuple):
+    """One for each row."""
+
+    hz: Array  # NaN when it is neither stated nor heard
+    uncertainty: Array  # as a share of it
+    stated: Array  # whether it is the stated one
+    support: Array  # how much of its harmonics' healthy height is there
 
 
-def _is_stale(
-    readings: Readings, strength: Array, heard: Array, learned_hz: Array, healthy_comb: Array
-) -> Array:
-    """Whether the harmonics of the reported speed are missing, and another speed's are plain."""
-    reported = readings.shaft_hz
-    support = comb_near(readings.combs, reported[:, None])[0][:, 0]
-    doubtful = (
-        (strength > CLEAR_COMB_DB) & (support < STILL_THERE * strength) & (reported <= SPEEDS[-1])
+def same_speed(one: Array, other: Array) -> Array:
+    """A speed that is not known is the same as any."""
+    return ~(np.abs(np.log(one / other)) > TUNING.same_speed)
+
+
+def distance_from(hz: Array) -> Array:
+    """For each of `hz`, the logarithmic distance of each of SPEEDS. Infinite for no speed."""
+    with np.errstate(divide="ignore"):
+        return np.fmin(np.abs(np.log(hz)[..., None] - _LOG_SPEEDS), np.inf)
+
+
+def estimate_speed(combs: Array, stated_hz: Array, from_learned: Array, healthy: Array) -> Speeds:
+    """For each row and each of SPEEDS, `from_learned` is the distance from a learned speed, and
+    `healthy` the height of its harmonics in health: 0 if they do not give the speed away."""
+    stated_hz = np.where(stated_hz > STANDSTILL_HZ, stated_hz, np.nan).astype(np.float32)
+    in_range = (stated_hz >= SPEEDS[0]) & (stated_hz <= SPEEDS[-1])
+    rows, tonal = np.arange(len(combs)), (healthy[:, 0] > 0) & (in_range | np.isnan(stated_hz))
+    # A little more than in health still counts, since a faster shaft shakes harder.
+    highest = np.maximum(healthy.max(1, keepdims=True), TUNING.clear_comb_db)
+    evidence = TUNING.comb_weight * np.minimum(combs / highest, 1 / TUNING.comb_share)
+    from_stated = distance_from(stated_hz)
+    odds = evidence - TUNING.distance_cost * np.minimum(from_stated, from_learned).clip(max=_SPAN)
+    near_stated = from_stated < TUNING.same_speed
+    odds += np.float32(TUNING.stale_cost) * near_stated
+    best = odds.argmax(1)
+    stated = np.where(tonal, near_stated[rows, best], np.isfinite(stated_hz))
+    support = tonal * combs[rows, best] / np.maximum(healthy[rows, best], 1)
+    return Speeds(
+        hz=np.where(stated, stated_hz, np.where(tonal, SPEEDS[best], np.nan)),
+        uncertainty=tonal * TUNING.smeared_speed * (1 - support / TUNING.comb_share).clip(0),
+        stated=stated,
+        support=support,
     )
-    if not doubtful.any():
-        return doubtful
-    # A comb far above the reported speed is a bearing's, unless the motor is known to run there,
-    # or the report is of no speed that it runs at.
-    usual = _is_learned(heard, learned_hz) | ~_is_learned(reported, learned_hz)
-    possible = (heard < BEARING_RATIO * reported) | (
-        usual & (heard < 1.3 * np.fmax.reduce(learned_hz, 1))
-    )
-    # At half the reported speed, every other harmonic still supports it; but more faintly.
-    halved = (heard < 0.6 * reported) & (support < 0.7 * healthy_comb)
-    return doubtful & (halved | (possible & (support < STALE_SUPPORT * strength)))
-
-
-def _is_learned(hz: Array, learned_hz: Array) -> Array:
-    return (np.abs(hz[:, None] - learned_hz) < 0.03 * learned_hz).any(1)

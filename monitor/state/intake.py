@@ -46,6 +46,8 @@ def receive(
             refused[place] = f"motor {motor.name!r} already has {MAX_SENSORS} sensors"
         else:
             sensor = _sensor_for(fleet, motor, block, knowledge)
+            if motor.version != knowledge.version:
+                _catch_up(fleet, motor, knowledge, policy)
             windows += _cut(fleet, motor, sensor, block, policy.window, now)
     return windows, refused
 
@@ -61,12 +63,10 @@ def _sensor_for(fleet: FleetState, motor: Motor, block: Block, knowledge: Knowle
         sensor.have_channels(len(block.samples))
         fleet.write_healths(sensor)  # over whatever damage has left there
         motor.version, motor.changed = -1, True
-    if motor.version != knowledge.version:
-        _catch_up(fleet, motor, knowledge)
     return sensor
 
 
-def _catch_up(fleet: FleetState, motor: Motor, knowledge: Knowledge) -> None:
+def _catch_up(fleet: FleetState, motor: Motor, knowledge: Knowledge, policy: Policy) -> None:
     motor.version, motor.settings = knowledge.version, knowledge.settings(motor.name)
     normals = knowledge.normals_by_motor.get(motor.name, [])
     for name, sensor in motor.sensors.items():
@@ -74,6 +74,7 @@ def _catch_up(fleet: FleetState, motor: Motor, knowledge: Knowledge) -> None:
             _change_generation(fleet, sensor, generation)
             motor.changed = True
         for number, health in enumerate(sensor.healths):
+            health.width = policy.gate_width(motor.settings)
             own = [n for n in normals if (n.sensor, n.channel) == (name, number)]
             if [normal.id for normal in own] != [normal.id for normal in health.normals]:
                 sensor.healths[number] = replace_health(health, normals=own)

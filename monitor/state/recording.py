@@ -10,11 +10,11 @@ from ...registry.storage.store import UNCAPPED
 from ..alerts.lifecycle import Observation
 from ..alerts.tracking import Tracked
 from ..diagnosis.severity import ALARM_ZONE, ZONES, is_too_short
-from ..gate.drift import Drift
 from ..gate.judging import Judgement
 from ..gate.samples import Sample
 from ..policy import Policy
 from ..results import State, Verdict
+from .drift import Drift
 from .fleet import FleetState
 from .motor import Window
 from .records import Activity
@@ -69,7 +69,7 @@ def _learn(
     health, channel = sensor.healths[number], sensor.state.channels[number]
     channel.clock += step
     if health.baseline and score is not None:
-        if judgement.extrapolation < 0.5:
+        if not judgement.unseen:
             typical = health.baseline.typical
             channel.drift = channel.drift.after((score - typical) / (1 - typical), step)
         condition = window.motor.state.alerts.condition

@@ -8,7 +8,7 @@ from msgspec import field
 from ...embedding.features import VIBRATION
 from ...registry import Alert
 from ..alerts.records import MotorAlerts, SensorAlerts
-from ..gate.drift import Drift
+from .drift import Drift
 from .timeline import Timeline
 
 Activity = Literal["running", "learning", "stopped"]

@@ -12,8 +12,8 @@ from ...registry.decisions.records import MotorSettings
 from ...registry.errors import Refused
 from ...registry.storage.codec import DAMAGED, decode, encode
 from ...registry.storage.store import Store, Writes
-from ..gate.drift import Drift
 from ..policy import Policy
+from .drift import Drift
 from .motor import Motor, Sensor
 from .records import MOTORS, summary_key
 

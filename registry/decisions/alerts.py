@@ -19,7 +19,7 @@ INBOX, ALL, WITH_SIGNAL = "inbox", "alerts", "alerts-with-signal"
 
 
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Something that has risen over this motor's normal."""
+    """Something that has moved from this motor's normal."""
 
     kind: Literal["band", "order", "envelope", "quantity"]
     low: float  # Hz for a band, else times shaft speed
@@ -34,7 +34,7 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
             "envelope": f"impacts at {self.low:.1f}x shaft speed",
             "quantity": self.name,
         }
-        return f"{where[self.kind]} +{self.decibels:.0f} dB"
+        return f"{where[self.kind]} {self.decibels:+.0f} dB"
 
 
 class Place(msgspec.Struct, frozen=True):

@@ -10,6 +10,7 @@ from ...signals import Array
 Metric = Literal["cosine", "euclidean"]
 Outcome = Literal["fault", "normal", "undetermined", "repaired", "sensor_replaced"]
 MachineClass = Literal["", "medium-rigid", "medium-flexible", "large-rigid", "large-flexible"]
+Sensitivity = Literal["low", "normal", "high"]
 
 NORMAL, NOVEL = "normal", "novel"
 
@@ -76,6 +77,7 @@ class MotorSettings(Record, frozen=True):
     machine_class: MachineClass = ""
     paused_until: float = 0.0
     retired: bool = False
+    sensitivity: Sensitivity | Literal[""] = ""  # empty for the fleet's
 
 
 class Restart(Record, frozen=True):

@@ -3,8 +3,10 @@
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 from msgspec.msgpack import decode, encode
 
+from . import codec
 from .codec import DAMAGED
 from .store import Store, Writes
 
@@ -27,9 +29,17 @@ def convert_motors(store: Store, states: dict[str, bytes]) -> Writes:
         writes.put[f"motor/{motor}"] = data  # if it is damaged, its worker will say so
         with suppress(*DAMAGED, KeyError, AttributeError):
             state = decode(data)
-            writes.put[f"motor/{motor}"] = encode(_motor(state))
+            writes.put[f"motor/{motor}"] = codec.encode(_motor(state))
             if summary:
                 writes.put[f"summary/{motor}"] = encode(_summary(decode(summary), state))
+    return writes
+
+
+def convert_baselines(_: Store, stored: dict[str, bytes]) -> Writes:
+    writes = Writes()
+    for key, data in stored.items():
+        with suppress(*DAMAGED, KeyError):
+            writes.put[key] = codec.encode([old and _baseline(old) for old in decode(data)])
     return writes
 
 
@@ -48,11 +58,27 @@ def mark_undone(store: Store, entries: dict[str, bytes]) -> Writes:
     return writes
 
 
+def _baseline(old: Plain) -> Plain:
+    """Headroom takes the place of a first day's doubled threshold, and of the higher bar that
+    alerts had on a motor with several operating points."""
+    points, settled = old["shaft_hz"][1][0], old["settled"]
+    headroom = np.zeros(240, np.float32)
+    headroom[16:144] = 3 * (points > 2 or not settled)  # from 120 Hz, and the shaft's orders
+    return old | {
+        "combs": np.full(points, old["comb"], np.float32),
+        "headroom": headroom,
+        "threshold": old["threshold"] / (1 if settled else 2),
+    }
+
+
 def _motor(old: Plain) -> Plain:
     sensors = old.get("sensors", {})
     alerts = _only(old, "condition", "severity")
     if condition := alerts.get("condition"):
         places = {place["sensor"] for place in condition["alert"]["places"]}
+        scores = np.array([condition.get("level", 0)] * 5 + [0], np.float32)  # no fall was known
+        reported = condition.get("reported", {}).items()
+        condition["reported"] = {key: {"deviation": d, "scores": scores} for key, d in reported}
         condition["generations"] = {name: sensors[name].get("generation", 0) for name in places}
     converted = {name: _sensor(sensor) for name, sensor in sensors.items()}
     return _only(old, "summarised_at") | {"sensors": converted, "alerts": alerts}
@@ -66,16 +92,9 @@ def _sensor(old: Plain) -> Plain:
         "past_generations": {} if earlier is None else {earlier: old.get("unit")},
         "timeline": (start, sequence, interval, start),
         "channels": [_only(channel, "clock", "drift") for channel in channels],
-        "alerts": _only(old, "fault", "trouble", "zone_evidence", "log_speed")
-        | {"channels": dict(enumerate(map(_channel_alerts, channels)))},
+        "alerts": _only(old, "fault", "trouble", "zone_evidence")
+        | {"channels": {n: _only(c, "named", "streak") for n, c in enumerate(channels)}},
     }
-
-
-def _channel_alerts(old: Plain) -> Plain:
-    alerts = _only(old, "named", "streak")
-    if evidence := old.get("suspicion"):
-        alerts["evidence"] = evidence | {"weight": evidence["evidence"]}
-    return alerts
 
 
 def _summary(old: list[Any], state: Plain) -> list[Any]:

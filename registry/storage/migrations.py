@@ -32,6 +32,7 @@ STEPS: Mapping[int, Sequence[Step]] = {
     2: [
         Step("owner/", format_2.end_leases),  # first: no older worker can write after it
         Step("state/", format_2.convert_motors),
+        Step("baselines/", format_2.convert_baselines),
         Step("look/", format_2.rename_appearances),
         Step("log/", format_2.mark_undone),
     ],

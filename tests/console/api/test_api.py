@@ -121,6 +121,8 @@ def test_settings_go_through_a_spreadsheet_and_formulas_stay_text(web):
     assert "row 2 (line 4), column rpm" in upload(edited.replace("990", "slow"))["detail"]
     assert web.get("motors")["total"] == 1
     assert upload(edited)["changes"] == wanted
+    assert "not one of low, normal, high" in upload("motor,sensitivity\nnew,keen")["detail"]
+    assert upload("motor,sensitivity\nnew,High")["changes"] == {"new": {"sensitivity": "high"}}
     assert web.get("motors/new")["status"] == "no_data"
 
 

@@ -11,6 +11,7 @@ from judder.monitor.state.summary import read_summaries
 from judder.registry import Registry
 from judder.registry.decisions import log
 from judder.registry.errors import Conflict, NotFound, Refused
+from judder.signals import Duty, SimulatedMotor
 from support import QUICK, Plant, happenings, interruptions, states
 
 
@@ -23,9 +24,43 @@ def status(plant, alert):
     return plant.registry.alerts.get(alert.id).status(plant.registry.log.follow())
 
 
-def test_a_knock_is_not_an_alert(plant):
-    for _ in range(5):
-        assert not plant.run("a", 3, "faulty_bearing").events + plant.run("a", 5).events
+def test_knocks_are_no_alert_even_through_a_standstill(plant):
+    for speed in (1, 0):
+        runs = [plant.run("a", n, knock=n == 3, speed=speed) for _ in range(8) for n in (3, 25)]
+        assert sum(v.state == "novel" for results in runs for v in results.verdicts) > 8
+        assert not any(results.events for results in runs)
+
+
+def test_a_fault_that_comes_and_goes_is_one_alert(plant):
+    events = []
+    for _ in range(40):
+        events += plant.run("a", 4).events + plant.run("a", 1, "faulty_bearing").events
+    assert [event.event for event in events] == ["opened"]
+
+
+def test_a_live_fault_does_not_hide_a_faint_one_of_another_kind(plant):
+    plant.alert("a", "phase_loss", severity=3)
+    other = SimulatedMotor("a", start=99)
+
+    def worn_too(block):
+        worn = other.block(Duty(condition="faulty_bearing", severity=0.3))
+        return replace(block, samples=block.samples + worn.samples)
+
+    results = plant.run("a", 10, "phase_loss", worn_too, severity=3)
+    assert happenings(results) == [("escalated", "novel")]
+    assert results.events[0].alert.why.startswith("impacts at 3.6x")
+
+
+@pytest.mark.parametrize("with_rpm", [True, False])
+@pytest.mark.parametrize("decibels", [-3, -12, -26])
+def test_a_large_fall_while_the_shaft_turns_is_one_alert(decibels, with_rpm):
+    def heard(gain):
+        return lambda b: replace(b, samples=b.samples * gain, rpm=b.rpm if with_rpm else None)
+
+    plant = Plant()
+    plant.run("a", 21, change=heard(1.0))
+    events = plant.run("a", 60, change=heard(10 ** (decibels / 20))).events
+    assert [e.alert.why for e in events] == [f"overall level {decibels} dB"] * (decibels < -3)
 
 
 def test_an_alert_says_what_moved(plant):

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from judder.monitor import Monitor, Policy
+from judder.monitor.tuning import TUNING
 from judder.signals import CONDITIONS, Block, Duty, SimulatedMotor
 from support import QUICK, Plant, happenings, interruptions, states
 
@@ -225,3 +226,66 @@ def test_any_valid_block_gets_a_verdict(rate, frames, rpm, size, learn_windows):
     ]
     verdicts = Monitor(policy=Policy(1, learn_windows, 0)).process(blocks).verdicts
     assert len(verdicts) == 12 and all(v.score is None or 0 <= v.score < np.inf for v in verdicts)
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 999), st.sampled_from(CONDITIONS[1:]), st.booleans())
+def test_a_louder_fault_never_alerts_later_than_a_fainter_one(seed, condition, with_rpm):
+    def windows_to_alert(severity):
+        motor = SimulatedMotor("a", seed)
+        blocks = [
+            *motor.blocks(20),
+            *motor.blocks(20, Duty(condition=condition, severity=severity)),
+        ]
+        results = Monitor(policy=QUICK).process(
+            [b if with_rpm else replace(b, rpm=None) for b in blocks]
+        )
+        return min((event.alert.opened_at - 19 for event in interruptions(results)), default=99)
+
+    waits = [windows_to_alert(severity) for severity in (0.03, 0.1, 0.3, 1, 3)]
+    assert waits == sorted(waits, reverse=True) and waits[-1] == 4
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 999), st.sampled_from(CONDITIONS))
+def test_the_unit_does_not_matter(seed, condition):
+    motor = SimulatedMotor("a", seed)
+    blocks = [*motor.blocks(20), *motor.blocks(6, Duty(condition=condition))]
+    forms = [("g", 1), ("m/s2", 9.80665), ("", 2048)]
+    first, *others = (
+        Monitor(policy=QUICK).process(
+            [replace(b, unit=unit, scale=b.scale * times) for b in blocks]
+        )
+        for unit, times in forms
+    )
+    for other in others:
+        assert told(other) == told(first)
+        scores = [[v.score for v in results.verdicts[20:]] for results in (first, other)]
+        assert scores[0] == pytest.approx(scores[1], rel=0.03)
+
+
+def test_sensitivity_is_the_fleets_unless_a_motor_has_its_own():
+    plant = Plant(policy=Policy(learn_windows=20, settle_seconds=0, sensitivity="low")).commission(
+        "a"
+    )
+    block, scores = plant.motor("a").block(Duty(condition="unbalance")), []
+    for own in ("", "normal", "high"):
+        plant.registry.configure({"a": {"sensitivity": own}})
+        scores.append(plant.monitor.process([block]).verdicts[0].score)
+    assert scores == pytest.approx([scores[1] / 1.3, scores[1], scores[1] * 1.3], rel=0.01)
+
+
+def test_the_tuned_numbers_stay_few():
+    assert len(TUNING) <= 40
+
+
+def test_a_slow_sensor_with_no_rpm_alerts_when_its_noise_rises():
+    random, seconds = np.random.default_rng(1), np.arange(512) / 512
+
+    def blocks(count, noise):
+        tone = 200 * np.sin(2 * np.pi * 24.7 * seconds)
+        return [Block("m", tone + random.normal(0, noise, 512), 512) for _ in range(count)]
+
+    monitor = Monitor()
+    assert not monitor.process(blocks(150, 10)).events
+    assert happenings(monitor.process(blocks(10, 200))) == [("opened", "novel")]

@@ -132,3 +132,17 @@ def test_a_slow_fault_shows_as_drift_and_is_never_absorbed(settle_seconds):
         drifts.append(summary(plant).sensors[0])
     assert drifts[0].drift < 0.1 and drifts[-1].drift > 0.5 and drifts[-1].drift_per_day > 0
     assert alerts[0].event == "opened"
+
+
+def test_a_fault_that_rises_while_it_is_learned_is_not_learned():
+    plant = Plant(policy=Policy(learn_windows=40, settle_seconds=0))
+    for step in range(40):
+        plant.run("a", 1, "inner_race", without_rpm, severity=0.02 * 1.08**step)
+    assert interruptions(plant.run("a", 10, "inner_race", without_rpm, severity=0.4))
+
+
+def test_an_rpm_that_was_stale_while_it_learned_is_not_learned():
+    plant = Plant()
+    plant.run("a", 10, change=lambda block: setattr(block, "rpm", 70))
+    plant.run("a", 11)
+    assert summary(plant).sensors[0].operating_points == 1

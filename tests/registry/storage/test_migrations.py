@@ -15,7 +15,7 @@ from judder.registry.storage import migrations
 from judder.registry.storage.backup import back_up
 from judder.registry.storage.migrations import Step, migrate
 from judder.registry.storage.store import Writes
-from support import Plant, happenings, states
+from support import Plant, happenings, interruptions, states
 
 STORED = Path(__file__).parents[1] / "format-1"
 
@@ -116,6 +116,14 @@ def test_live_alerts_history_and_shots_carry_on(format_1, place, store):
     registry.remove_shot("unbalance", prototype.shots[0])
     ((thinner,),) = registry.log.knowledge.prototypes_by_fault.values()
     assert thinner.shots == prototype.shots[1:]
+
+
+def test_baselines_protect_from_the_first_window_and_raise_nothing_while_healthy(format_1):
+    plant = Plant(load(open_store(), format_1))
+    plant.motor("b", rate=4000, start=1000)
+    results = plant.run("b", 100)
+    assert states(results) == {"normal"} and not interruptions(results)
+    assert len(interruptions(plant.run("b", 4, "misalignment"))) == 1
 
 
 def test_a_backup_leaves_an_older_store_as_it_is(format_1, tmp_path):

@@ -1,0 +1,191 @@
+"""The model of health: what each feature is expected to be, and how surely.
+
+Health is known at the operating points. Between two speeds it runs straight from one to the other;
+beyond them, forces grow with the square of speed; and a tone may stay or follow the shaft. Each
+thing that learning did not see adds variance: the distance from a learned speed, doubt about the
+speed, and another length of window. A further input, such as load, is one more of these causes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ...embedding.features import Schema
+from ...embedding.features.speed import SPEEDS
+from ...registry.decisions.records import Normal
+from ...signals import Array
+from ..tuning import TUNING
+from .baseline import Baseline
+from .speed import Speeds, distance_from
+
+DB_PER_LOG_SPEED = 40 / np.log(10)  # forces grow with the square of speed
+_LOG_POWER_VARIANCE = (10 / np.log(10)) ** 2  # in dB², times the independent bins that are averaged
+
+
+class Reference:
+    """A baseline and the operating points that people have added, laid out for stacking."""
+
+    __slots__ = ("combs", "from_learned", "numbers", "speeds", "table")
+
+    def __init__(self, baseline: Baseline, normals: Sequence[Normal] = ()) -> None:
+        self.speeds = np.array([*baseline.shaft_hz, *(n.shaft_hz for n in normals)], np.float32)
+        self.from_learned = distance_from(self.speeds).min(0)
+        order = np.argsort(baseline.shaft_hz)
+        learned_hz = np.nan_to_num(baseline.shaft_hz[order])
+        self.combs = np.interp(SPEEDS, learned_hz, baseline.combs[order]).astype(np.float32)
+        rows = [baseline.headroom, baseline.spread, baseline.directions, baseline.prototypes]
+        self.table = np.vstack(rows + [normal.features for normal in normals], dtype=np.float32)
+        quietest = min([*baseline.levels, *(normal.level for normal in normals)])
+        facts = [baseline.threshold, baseline.by_rpm]
+        facts += [baseline.window_seconds, quietest, len(self.speeds)]
+        self.numbers = np.array([*baseline.leeway, *facts], np.float32)
+
+
+class References:
+    """Those of a batch, a row each."""
+
+    def __init__(self, references: Sequence[Reference]) -> None:
+        rank = TUNING.directions
+        self.table = np.concatenate([reference.table for reference in references])
+        self.from_learned = np.array([reference.from_learned for reference in references])
+        self.combs = np.array([reference.combs for reference in references])
+        numbers = np.array([reference.numbers for reference in references])
+        self.leeway = numbers[:, :rank]
+        self.threshold, self.by_rpm, self.seconds, self.quietest, points = numbers[:, rank:].T
+        self.learned = np.arange(points.max()) < points[:, None]
+        self.learned_hz = np.full(self.learned.shape, np.nan, np.float32)
+        self.learned_hz[self.learned] = np.concatenate([r.speeds for r in references])
+        self.first_point = (points.astype(int) + 2 + rank).cumsum() - points.astype(int)
+        self.headroom = self.table[self.first_point - 2 - rank]
+        self.spread = self.table[self.first_point - 1 - rank]
+        self.directions = self.table[self.first_point[:, None] + np.arange(-rank, 0)]
+
+
+@dataclass
+class Expectation:
+    """In dB, a row for each window."""
+
+    healthy: Array
+    ceiling: Array  # wherever its tones may have moved to
+    spread: Array  # a standard deviation
+    unseen: Array  # from 0 at a learned speed, towards 1 far from any
+    slower_db: Array  # how much quieter it may be, for running slower than it ever has
+
+
+def expect(
+    schema: Schema, known: References, features: Array, speeds: Speeds, seconds: Array
+) -> Expectation:
+    gaps = np.nan_to_num(np.log(speeds.hz[:, None] / known.learned_hz))
+    gaps[~known.learned] = np.nan
+    healthy, gap = _nearest(known, slice(None), gaps, features)
+    ceiling, unseen = widened(healthy, schema), np.zeros(len(gaps), np.float32)
+    # Slip moves the speed a little with load, which the operating point has seen.
+    if len(rows := np.flatnonzero(np.abs(gap) > TUNING.same_speed / 2)):
+        healthy[rows], moved, unseen[rows] = _between(schema, known, rows, gaps[rows], features)
+        ceiling[rows] = np.maximum(widened(healthy[rows], schema), moved)
+    _allow_for_neighbours(schema, healthy, ceiling, speeds.hz)
+    ceiling += known.headroom
+
+    unseen = unseen + speeds.uncertainty
+    unseen /= unseen + TUNING.same_speed
+    shortest = np.minimum(seconds, known.seconds)
+    other_length = np.abs(np.log(seconds / known.seconds)) / shortest
+    causes = np.column_stack([unseen, speeds.uncertainty**2, other_length]).astype(np.float32)
+    lasting = known.headroom / TUNING.single_feature
+    spread = np.sqrt(known.spread**2 + lasting**2 + causes @ _variances(schema))
+    slower_db = -DB_PER_LOG_SPEED * np.minimum(np.nanmax(gaps, 1), 0)
+    return Expectation(healthy, ceiling, spread, unseen, slower_db)
+
+
+def widened(features: Array, schema: Schema, drop: float = TUNING.slip_db) -> Array:
+    """Let each peak spill into its neighbours, since tones move as the speed does."""
+    lowered, wide = features - drop, features.copy()
+    for view in (schema.bands, schema.envelope):
+        left, right = slice(view.start, max(view.stop - 1, 0)), slice(view.start + 1, view.stop)
+        np.fmax(wide[:, left], lowered[:, right], out=wide[:, left])
+        np.fmax(wide[:, right], lowered[:, left], out=wide[:, right])
+    return np.maximum(wide, features)  # what was unknown stays so
+
+
+def noise_variance(schema: Schema, seconds: float) -> Array:
+    """Of each feature, for noise alone, by how many independent bins it averages."""
+    variance = np.ones(schema.size)
+    variance[schema.bands] = _LOG_POWER_VARIANCE / np.maximum(
+        np.diff(schema.band_edges) * seconds, 1
+    )
+    variance[schema.orders] = _LOG_POWER_VARIANCE / 2
+    return variance
+
+
+@cache
+def _variances(schema: Schema) -> Array:
+    """What a unit of each cause adds to each feature's variance."""
+    strays, slope = np.full(schema.size, TUNING.band_speed_db), np.zeros(schema.size)
+    holds_tones = np.flatnonzero(schema.band_hz < 2 * TUNING.neighbour_hz)
+    strays[schema.orders] = strays[holds_tones] = TUNING.order_speed_db
+    strays[schema.envelope], slope[schema.levels] = TUNING.envelope_db, DB_PER_LOG_SPEED
+    return np.array([strays**2, slope**2, noise_variance(schema, 1)], np.float32)
+
+
+def _nearest(
+    known: References, rows: Array | slice, gaps: Array, features: Array
+) -> tuple[Array, Array]:
+    """Of the points at the speed with the smallest gap, the one most alike; and that gap.
+
+    Nothing says which load a window is at, so it is taken to be at the one that fits it best.
+    """
+    signed = np.where(np.isnan(gaps), np.inf, gaps)
+    gaps, first = np.abs(signed), known.first_point[rows]
+    gap, chosen = gaps.min(1), gaps.argmin(1)
+    rivals = (gaps <= gap[:, None] + TUNING.same_speed) & (gaps < np.inf)
+    contested = rivals.sum(1) > 1
+    if contested.any():
+        row, point = np.nonzero(rivals & contested[:, None])
+        apart = (features[rows][row] - known.table[first[row] + point]) / known.spread[rows][row]
+        distances = np.full(gaps.shape, np.inf)
+        distances[row, point] = np.fmax(apart * apart, 0).sum(1)
+        chosen = np.where(contested, distances.argmin(1), chosen)
+    return known.table[first + chosen], signed[np.arange(len(gaps)), chosen]
+
+
+def _between(
+    schema: Schema, known: References, rows: Array, gaps: Array, features: Array
+) -> tuple[Array, Array, Array]:
+    """Health at a speed that was never learned: if its spectrum stayed where it is, and if it
+    followed the shaft; and its distance from the learned speeds on either side."""
+    slower, above = _nearest(known, rows, np.where(gaps > 0, gaps, np.nan), features)
+    faster, below = _nearest(known, rows, np.where(gaps < 0, -gaps, np.nan), features)
+    unseen = 1 / (1 / above + 1 / below)
+    stayed, moved = np.zeros((2, *slower.shape), np.float32)
+    for point, gap in ((slower, above), (faster, -below)):
+        share, gap = (unseen / np.abs(gap))[:, None], np.where(np.isinf(gap), 0, gap)[:, None]
+        # Only upwards: the sensor's noise and the supply's hum do not fall with speed.
+        one_sided = np.isinf(above + below)[:, None]
+        point[:, schema.levels] += DB_PER_LOG_SPEED * one_sided * gap.clip(0)
+        stayed += share * point
+        moved += share * _shifted(schema, widened(point, schema, drop=0), gap)
+    return stayed, moved, unseen
+
+
+def _shifted(schema: Schema, features: Array, gap: Array) -> Array:
+    source = np.searchsorted(schema.band_edges[1:-1], schema.band_hz / np.exp(gap))
+    bands = features[:, schema.bands]
+    shifted = np.take_along_axis(bands, source, 1)
+    features[:, schema.bands] = np.where(np.isnan(shifted), bands, shifted)
+    return features
+
+
+def _allow_for_neighbours(schema: Schema, healthy: Array, ceiling: Array, shaft_hz: Array) -> None:
+    """Slow vibration comes through the floor, so a slow tone must rival the motor's own."""
+    slow = ceiling[:, : np.searchsorted(schema.band_hz, TUNING.neighbour_hz)]
+    if slow.shape[1] < 3:
+        return
+    # Its second tone, as the first may be at a resonance, and may fill two bands.
+    faint = -np.sort(-healthy[:, : slow.shape[1]], 1)[:, 2:3] - TUNING.neighbour_db
+    np.maximum(slow, faint, out=slow)
+    # An order is a sum over about 4 Hz, where a band is a mean.
+    is_slow = shaft_hz[:, None] * schema.shaft_orders < TUNING.neighbour_hz
+    orders = ceiling[:, schema.orders]
+    np.maximum(orders, np.where(is_slow, faint + 10 * np.log10(4), -np.inf), out=orders)
