@@ -115,11 +115,12 @@ class SpectralFrontEnd(nn.Module):
         envelope = _squared(
             torch.fft.fft(flattened)
         ).sqrt_()  # backwards in time, which is no matter
-        modulation = _squared(torch.fft.rfft(envelope))
+        usable = (envelope.shape[1] // 2 + 1) / 2
+        modulation = _squared(torch.fft.rfft(envelope)[:, : int(usable) + 3])
         modulation[:, :2] = modulation[:, 2:3]  # these two bins hold the taper itself
         edges = shaft * self.envelope_edges
         width = self.envelope_edges[2:] - self.envelope_edges[:-2]
-        heard = (edges[:, 1:-1] > 2) & (edges[:, 2:] < modulation.shape[1] / 2)
+        heard = (edges[:, 1:-1] > 2) & (edges[:, 2:] < usable)
         sums = _RunningSum(modulation).up_to(edges)
         log_density = ((sums[:, 2:] - sums[:, :-2]).float() / width + TINY).log() * heard
         floor = (log_density @ self.envelope_floor) / (heard.float() @ self.envelope_floor + TINY)

@@ -56,12 +56,8 @@ def _news(episode: Episode, judgement: Judgement) -> Array:
     of that group. So a fault that grows escalates ever more rarely, and hides nothing else."""
     known = episode.reported[_key(judgement)]
     since = np.append(judgement.beyond(known.deviation), judgement.scores[-1] - known.scores[-1])
-    owed = (
-        0
-        if episode.outcome == "normal"
-        else TUNING.news_share * episode.alert.revision * known.scores
-    )
-    return since / np.maximum(owed, TUNING.margin)
+    share = TUNING.news_share * episode.alert.revision * (episode.outcome != "normal")
+    return since / np.maximum(share * known.scores, TUNING.margin)
 
 
 def _raise(
@@ -70,11 +66,8 @@ def _raise(
     if episode is None or _is_news(episode, evidence, judgement):
         return _interrupt(life, episode, evidence, judgement)
     if _key(judgement) not in episode.reported:  # the same trouble, heard somewhere else
-        episode = replace(
-            episode,
-            reported=episode.reported
-            | {_key(judgement): Reported(evidence.deviation, evidence.scores)},
-        )
+        reported = {_key(judgement): Reported(evidence.deviation, evidence.scores)}
+        episode = replace(episode, reported=episode.reported | reported)
         if _has_room(episode):
             episode = _keep_shots(life, episode, evidence.recent.shots)
     places = list(dict.fromkeys([*episode.alert.places, _place(judgement)]))
@@ -142,9 +135,8 @@ def _follow_name(
     if name_of(fault) in map(name_of, [*episode.faults, episode.label]):
         return episode, channel
     if episode.alert.kind == "known" or episode.outcome:
-        return _interrupt(
-            life, episode, with_window(None, judgement, 0 * judgement.scores), judgement
-        ), channel
+        evidence = with_window(None, judgement, np.zeros_like(judgement.scores))
+        return _interrupt(life, episode, evidence, judgement), channel
     episode = replace(episode, faults=[*episode.faults, fault])
     changes = {"kind": "known", "fault": fault, "suggestions": match.suggestions}
     return life.apply(episode, "revise", (), **changes), channel

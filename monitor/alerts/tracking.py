@@ -34,7 +34,7 @@ def track_alerts(motor: MotorAlerts, sensor: SensorAlerts, seen: Observation) ->
         fault, trouble = track_sensor(life, fault, trouble)
     zone_evidence, channels = sensor.zone_evidence, sensor.channels
     if seen.verdict.state == "stopped":
-        ramp = Ramp(log_speed=0.0)
+        ramp = Ramp(log_speed=0.0)  # so that it starts with one
         channels = {n: after_standstill(channel, life.weight) for n, channel in channels.items()}
     else:
         judgements = seen.judgements
@@ -46,9 +46,8 @@ def track_alerts(motor: MotorAlerts, sensor: SensorAlerts, seen: Observation) ->
             severity, zone_evidence = track_severity(life, severity, zone_evidence, steady)
         for judgement in judgements:
             before = channels.get(judgement.reading.channel, _QUIET)
-            if judgement.score is not None and (
-                judgement.score > 1 or condition or before.evidence
-            ):
+            score = judgement.score
+            if score is not None and (score > 1 or condition or before.evidence):
                 condition, after = track_condition(life, condition, before, judgement, steady)
                 channels = channels | {judgement.reading.channel: after}
     sensor = SensorAlerts(fault, trouble, zone_evidence, ramp, channels)

@@ -9,7 +9,8 @@ from ...embedding.features import Readings, Schema
 from ...registry.faults.similarity import mean_of_known
 from ...signals import Array
 from ..tuning import TUNING
-from .expectation import DB_PER_LOG_SPEED, Reference, References, expect
+from .expectation import DB_PER_LOG_SPEED, expect
+from .reference import Reference, References
 from .scoring import group_limits, group_scores, size, unexplained
 from .speed import STANDSTILL_HZ, Speeds, estimate_speed
 

@@ -6,61 +6,19 @@ thing that learning did not see adds variance: the distance from a learned speed
 speed, and another length of window. A further input, such as load, is one more of these causes.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from ...embedding.features import Schema
-from ...embedding.features.speed import SPEEDS
-from ...registry.decisions.records import Normal
 from ...signals import Array
 from ..tuning import TUNING
-from .baseline import Baseline
-from .speed import Speeds, distance_from
+from .reference import References
+from .speed import Speeds
 
 DB_PER_LOG_SPEED = 40 / np.log(10)  # forces grow with the square of speed
 _LOG_POWER_VARIANCE = (10 / np.log(10)) ** 2  # in dB², times the independent bins that are averaged
-
-
-class Reference:
-    """A baseline and the operating points that people have added, laid out for stacking."""
-
-    __slots__ = ("combs", "from_learned", "numbers", "speeds", "table")
-
-    def __init__(self, baseline: Baseline, normals: Sequence[Normal] = ()) -> None:
-        self.speeds = np.array([*baseline.shaft_hz, *(n.shaft_hz for n in normals)], np.float32)
-        self.from_learned = distance_from(self.speeds).min(0)
-        order = np.argsort(baseline.shaft_hz)
-        learned_hz = np.nan_to_num(baseline.shaft_hz[order])
-        self.combs = np.interp(SPEEDS, learned_hz, baseline.combs[order]).astype(np.float32)
-        rows = [baseline.headroom, baseline.spread, baseline.directions, baseline.prototypes]
-        self.table = np.vstack(rows + [normal.features for normal in normals], dtype=np.float32)
-        quietest = min([*baseline.levels, *(normal.level for normal in normals)])
-        facts = [baseline.threshold, baseline.by_rpm]
-        facts += [baseline.window_seconds, quietest, len(self.speeds)]
-        self.numbers = np.array([*baseline.leeway, *facts], np.float32)
-
-
-class References:
-    """Those of a batch, a row each."""
-
-    def __init__(self, references: Sequence[Reference]) -> None:
-        rank = TUNING.directions
-        self.table = np.concatenate([reference.table for reference in references])
-        self.from_learned = np.array([reference.from_learned for reference in references])
-        self.combs = np.array([reference.combs for reference in references])
-        numbers = np.array([reference.numbers for reference in references])
-        self.leeway = numbers[:, :rank]
-        self.threshold, self.by_rpm, self.seconds, self.quietest, points = numbers[:, rank:].T
-        self.learned = np.arange(points.max()) < points[:, None]
-        self.learned_hz = np.full(self.learned.shape, np.nan, np.float32)
-        self.learned_hz[self.learned] = np.concatenate([r.speeds for r in references])
-        self.first_point = (points.astype(int) + 2 + rank).cumsum() - points.astype(int)
-        self.headroom = self.table[self.first_point - 2 - rank]
-        self.spread = self.table[self.first_point - 1 - rank]
-        self.directions = self.table[self.first_point[:, None] + np.arange(-rank, 0)]
 
 
 @dataclass
@@ -111,10 +69,8 @@ def widened(features: Array, schema: Schema, drop: float = TUNING.slip_db) -> Ar
 
 def noise_variance(schema: Schema, seconds: float) -> Array:
     """Of each feature, for noise alone, by how many independent bins it averages."""
-    variance = np.ones(schema.size)
-    variance[schema.bands] = _LOG_POWER_VARIANCE / np.maximum(
-        np.diff(schema.band_edges) * seconds, 1
-    )
+    variance, bins = np.ones(schema.size), np.diff(schema.band_edges) * seconds
+    variance[schema.bands] = _LOG_POWER_VARIANCE / np.maximum(bins, 1)
     variance[schema.orders] = _LOG_POWER_VARIANCE / 2
     return variance
 

@@ -13,8 +13,8 @@ from ..policy import Policy
 from ..tuning import TUNING
 from .baseline import Baseline
 from .concerns import climb, find_concerns
-from .expectation import Reference
 from .fitting import fit_baseline
+from .reference import Reference
 from .samples import Sample, running
 
 
