@@ -19,7 +19,7 @@ class Tuning(NamedTuple):
     neighbour_hz: float = 120.0  # a floor carries such tones up to here
     slip_db: float = 3.0  # a tone may slip into the next band, and is expected so much lower there
     band_speed_db: float = 2.0  # how far a band strays from physics, away from a learned speed
-    order_speed_db: float = 4.0  # the same for the shaft's tones, which pass through resonances
+    order_speed_db: float = 3.0  # the same for the shaft's tones, which pass through resonances
 
     # Learning.
     other_point: float = 1.25  # times the distance of like windows, to be another operating point

@@ -44,7 +44,10 @@ def fit_baseline(samples: Sequence[Sample], schema: Schema, settled: bool = True
 
     seconds = float(np.median([sample.seconds for sample in samples]))
     seen = min((samples[-1].clock - samples[0].clock) / TUNING.seen_seconds, 1)
-    metric = _Metric(schema, prototypes, shaft_hz, seconds, seen)
+    movement = seen * _movement(features[:, schema.levels]) if settled else np.inf
+    moving = min(movement / TUNING.still_db, 1) ** 2
+    gain_db = TUNING.gain_db / (1 + moving)  # headroom covers part of it
+    metric = _Metric(schema, prototypes, shaft_hz, seconds, seen, gain_db)
     halves = slice(0, None, 2), slice(1, None, 2)
     held_out = np.concatenate(
         [metric.scores(residuals[a], residuals[b] - spill[b]) for a, b in (halves, halves[::-1])]
@@ -52,7 +55,6 @@ def fit_baseline(samples: Sequence[Sample], schema: Schema, settled: bool = True
     typical, high = np.quantile(held_out, [0.5, 0.9]) if len(held_out) else (1, 1)
     threshold = max(1, TUNING.margin * high)
     spread, directions, leeway = metric.fit(residuals)
-    movement = seen * _movement(features[:, schema.levels]) if settled else np.inf
 
     def by_point(values: list[float]) -> Array:
         return np.array([np.median(np.take(values, rows)) for rows in groups], np.float32)
@@ -63,7 +65,7 @@ def fit_baseline(samples: Sequence[Sample], schema: Schema, settled: bool = True
         levels=by_point([sample.level for sample in samples]),
         combs=by_point([tonal * (s.support if by_rpm else s.strength) for s in samples]),
         spread=spread,
-        headroom=_headroom(schema, prototypes, movement),
+        headroom=np.float32(moving) * _headroom(schema, prototypes),
         directions=directions,
         leeway=leeway,
         threshold=float(threshold),
@@ -122,7 +124,7 @@ def _movement(levels: Array) -> float:
     return float(np.sqrt(max(np.median(shared), 0))) if len(shared) else 0.0
 
 
-def _headroom(schema: Schema, prototypes: Array, movement: float) -> Array:
+def _headroom(schema: Schema, prototypes: Array) -> Array:
     """A machine that moves within a day moves further in a year, and a still one does not.
 
     The slowest bands get none: their tones follow only the gain, and it would hide their faults.
@@ -134,14 +136,20 @@ def _headroom(schema: Schema, prototypes: Array, movement: float) -> Array:
         steepness = np.nan_to_num(np.abs(flanks) / TUNING.slip_db).clip(max=1)
         headroom[schema.bands] = (1 + steepness) * (schema.band_hz > TUNING.neighbour_hz)
     headroom[schema.orders] = 1
-    return headroom * np.float32(TUNING.lasting_db * min(movement / TUNING.still_db, 1) ** 2)
+    return headroom * np.float32(TUNING.lasting_db)
 
 
 class _Metric:
     """What is known of a motor's variation before its residuals are counted in."""
 
     def __init__(
-        self, schema: Schema, prototypes: Array, shaft_hz: Array, seconds: float, seen: float
+        self,
+        schema: Schema,
+        prototypes: Array,
+        shaft_hz: Array,
+        seconds: float,
+        seen: float,
+        gain_db: float,
     ) -> None:
         unseen = np.interp(seen, (0, 1), (TUNING.unseen_db, TUNING.still_db))
         ambient = TUNING.ambient_db * np.log(TUNING.ambient_hz / schema.band_hz).clip(0, 1)
@@ -153,7 +161,7 @@ class _Metric:
         together = same_speed(shaft_hz[:, None], shaft_hz)
         loads = prototypes - np.array([mean_of_known(prototypes[same], 0) for same in together])
         gain = np.zeros(schema.size)
-        gain[schema.levels] = TUNING.gain_db * np.isfinite(prototypes[:, schema.levels]).any(0)
+        gain[schema.levels] = gain_db * np.isfinite(prototypes[:, schema.levels]).any(0)
         self._movements = np.vstack([np.nan_to_num(loads) / np.sqrt(len(loads)), gain, 0 * gain])
 
     def fit(self, residuals: Array) -> tuple[Array, Array, Array]:
