@@ -101,7 +101,8 @@ def _mostly(holds: Array) -> bool:
 
 
 def _operating_points(bands: Array, log_speeds: Array) -> list[Array]:
-    """The rows of each operating point. Lone windows are transients, and are left out."""
+    """The rows of each operating point. Transients are left out: lone windows, and knocks, which
+    are louder than any lasting point and too few to have raised an alert."""
     if len(bands) < 3:
         return list(np.arange(len(bands))[:, None])
     bands = bands[:, np.isfinite(bands).all(0)]
@@ -109,8 +110,10 @@ def _operating_points(bands: Array, log_speeds: Array) -> list[Array]:
     noise = ((bands - bands[neighbour]) ** 2).mean(0) + TUNING.unseen_db**2 / 2
     places = np.column_stack([bands / np.sqrt(noise * len(noise)), log_speeds / TUNING.same_speed])
     labels = fcluster(linkage(places, "average"), TUNING.other_point, "distance")
-    company = np.bincount(labels)[labels] > 1
-    rows = np.flatnonzero(company | (company.mean() < 2 / 3))
+    company, loudness = np.bincount(labels)[labels], bands.mean(1)
+    loudest = loudness[company >= TUNING.evidence].max(initial=-np.inf)
+    usual = (company > 1) & (loudness <= loudest)
+    rows = np.flatnonzero(usual | (usual.mean() < 2 / 3))
     labels = labels[rows]
     if len(np.unique(labels)) > TUNING.most_points:
         labels = fcluster(linkage(places[rows], "average"), TUNING.most_points, "maxclust")

@@ -146,3 +146,13 @@ def test_an_rpm_that_was_stale_while_it_learned_is_not_learned():
     plant.run("a", 10, change=lambda block: setattr(block, "rpm", 70))
     plant.run("a", 11)
     assert summary(plant).sensors[0].operating_points == 1
+
+
+@pytest.mark.parametrize("change", [None, without_rpm])
+def test_a_few_knocks_are_not_an_operating_point(change):
+    plant = Plant(policy=Policy(learn_windows=60, settle_seconds=0))
+    for count, knock in ((30, False), (3, True), (27, False)):
+        for _ in range(count):
+            plant.run("a", 1, knock=knock, change=change)
+            plant.motor("a").wait(599)
+    assert summary(plant).sensors[0].operating_points == 1
