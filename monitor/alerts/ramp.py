@@ -4,7 +4,6 @@ import math
 
 import msgspec
 
-from ..gate.judging import Judgement
 from ..tuning import TUNING
 
 
@@ -18,11 +17,11 @@ class Ramp(msgspec.Struct, frozen=True, array_like=True, gc=False):
     def steady(self) -> bool:
         return self.change < TUNING.same_speed
 
-    def after(self, judgement: Judgement, step: float) -> "Ramp":
+    def after(self, shaft_hz: float, guessed: bool, step: float) -> "Ramp":
         fading = math.exp(-step / TUNING.ramp_seconds)
         # A fault that drowns the shaft makes guesses jump about, and must not pass for a ramp.
-        if judgement.guessed or not judgement.shaft_hz > 0:
+        if guessed or not shaft_hz > 0:
             return Ramp(self.log_speed, self.change * fading)
-        speed = math.log(judgement.shaft_hz)
+        speed = math.log(shaft_hz)
         lag = 0.0 if self.log_speed is None else (speed - self.log_speed) * fading
         return Ramp(speed - lag, max(abs(lag), self.change * fading))

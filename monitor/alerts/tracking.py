@@ -40,7 +40,7 @@ def track_alerts(motor: MotorAlerts, sensor: SensorAlerts, seen: Observation) ->
         judgements = seen.judgements
         if len(judgements) > 1:  # so that the axis that shows it most is the one named
             judgements = sorted(judgements, key=lambda judgement: -(judgement.score or 0))
-        ramp = sensor.ramp.after(judgements[0], seen.step)
+        ramp = sensor.ramp.after(judgements[0].shaft_hz, judgements[0].guessed, seen.step)
         steady = ramp.steady
         if seen.verdict.zone:
             severity, zone_evidence = track_severity(life, severity, zone_evidence, steady)

@@ -110,7 +110,7 @@ def _operating_points(bands: Array, log_speeds: Array) -> list[Array]:
     noise = ((bands - bands[neighbour]) ** 2).mean(0) + TUNING.unseen_db**2 / 2
     places = np.column_stack([bands / np.sqrt(noise * len(noise)), log_speeds / TUNING.same_speed])
     labels = fcluster(linkage(places, "average"), TUNING.other_point, "distance")
-    company, loudness = np.bincount(labels)[labels], bands.mean(1)
+    company, loudness = np.bincount(labels)[labels], bands.sum(1)
     loudest = loudness[company >= TUNING.evidence].max(initial=-np.inf)
     usual = (company > 1) & (loudness <= loudest)
     rows = np.flatnonzero(usual | (usual.mean() < 2 / 3))
