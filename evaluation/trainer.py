@@ -7,10 +7,12 @@ from typing import Literal
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from ..embedding.encoders.cnn import CnnEncoder
-from ..embedding.encoders.encoder import Encoder, SpectralEncoder, pick_device
+from ..embedding.devices import pick_device
+from ..embedding.encoders.cnn import Cnn
+from ..embedding.encoders.encoder import Encoder, SpectralEncoder, shapes
+from ..embedding.encoders.files import encoder_class
 from ..embedding.training import heads, recipes
 from ..monitor import Monitor, Policy
 from ..monitor.commissioning import Commissioning, take_shots
@@ -35,6 +37,18 @@ class Trained:
     after: float
 
 
+class _Weighting(nn.Module):
+    """The spectral encoder's weights, to be trained."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.weights = nn.Parameter(torch.from_numpy(SpectralEncoder().weights["weights"]))
+        self.size = len(self.weights)
+
+    def forward(self, shapes: Tensor) -> Tensor:
+        return shapes * self.weights
+
+
 def train(
     manifest: Path,
     kind: Kind,
@@ -46,35 +60,37 @@ def train(
     seconds: float,
     progress: recipes.Progress,
 ) -> Trained:
-    target = pick_device(device)
+    target = pick_device(device).name
     torch.manual_seed(seed)
-    encoder: Encoder
+    network: Cnn | _Weighting
     if kind == "cnn":
         corpus = load_corpus(read_manifest(manifest))
-        encoder, rate = CnnEncoder.scaled_for(corpus.train.inputs), 1e-3
+        network, rate = Cnn.scaled_for(corpus.train.inputs), 1e-3
         pairs = [
             (torch.from_numpy(e.inputs), torch.from_numpy(e.label))
             for e in (corpus.train, corpus.test)
         ]
     else:
-        encoder, rate = SpectralEncoder(), SPECTRAL_RATE
-        pairs = _deviations(encoder, read_manifest(manifest, seconds), seconds)
+        network, rate = _Weighting(), SPECTRAL_RATE
+        pairs = _deviations(read_manifest(manifest, seconds), seconds)
     known, held_out = ((inputs.to(target), labels.to(target)) for inputs, labels in pairs)
-    encoder.to(target).eval()
+    network.to(target).eval()
+    encoder = encoder_class(kind)
     logits = heads.cosine_logits if encoder.metric == "cosine" else heads.distance_logits
-    before = _accuracy(encoder, known, held_out, logits)
+    before = _accuracy(network, known, held_out, logits)
     with torch.backends.cudnn.flags(enabled=True, deterministic=True):
         if recipe == "episodic":
-            recipes.train_episodically(encoder, *known, shots, epochs, rate, logits, progress)
+            recipes.train_episodically(network, *known, shots, epochs, rate, logits, progress)
         else:
-            head = heads.CosineHead(encoder.size, int(known[1].max()) + 1).to(target)
+            head = heads.CosineHead(network.size, int(known[1].max()) + 1).to(target)
             # A spectrum is the same backwards and upside down, so there is nothing to guess.
             transform = recipes.flipped if kind == "cnn" else None
-            recipes.train_classifiers([(encoder, head)], *known, epochs, rate, transform, progress)
-    return Trained(encoder, before, _accuracy(encoder, known, held_out, logits))
+            recipes.train_classifiers([(network, head)], *known, epochs, rate, transform, progress)
+    weights = {name: values.cpu().numpy() for name, values in network.state_dict().items()}
+    return Trained(encoder(weights), before, _accuracy(network, known, held_out, logits))
 
 
-def _deviations(encoder: SpectralEncoder, steps: Sequence[Step], seconds: float) -> list[Pair]:
+def _deviations(steps: Sequence[Step], seconds: float) -> list[Pair]:
     """Faults against their own motor's healthy recordings or, if it has none, against all."""
     healthy, faulty = [s for s in steps if is_healthy(s)], [s for s in steps if not is_healthy(s)]
     names = sorted({plain_name(step.label) for step in faulty})
@@ -94,10 +110,13 @@ def _deviations(encoder: SpectralEncoder, steps: Sequence[Step], seconds: float)
     for step in faulty:
         motor = f"of {step.motor}"[:100].strip() if step.motor in own else "pooled"
         if shots := take_shots(monitor.registry, batched(step.source.windows(motor, seconds))):
-            shapes, cut = encoder.shapes(shots).nan_to_num(), round(TRAIN_UNTIL * len(shots))
+            inputs, cut = (
+                torch.from_numpy(shapes(shots)).nan_to_num(),
+                round(TRAIN_UNTIL * len(shots)),
+            )
             labels = torch.full((len(shots),), names.index(plain_name(step.label)))
-            early.append((shapes[:cut], labels[:cut]))
-            late.append((shapes[cut:], labels[cut:]))
+            early.append((inputs[:cut], labels[:cut]))
+            late.append((inputs[cut:], labels[cut:]))
     if not any(len(labels) for _, labels in late):
         raise JudderError(
             "the recordings are too short to hold any of them out: give a shorter --window"
@@ -109,10 +128,10 @@ def _deviations(encoder: SpectralEncoder, steps: Sequence[Step], seconds: float)
 
 @torch.inference_mode()
 def _accuracy(
-    encoder: Encoder, known: Pair, held_out: Pair, logits: Callable[[Tensor, Tensor], Tensor]
+    network: nn.Module, known: Pair, held_out: Pair, logits: Callable[[Tensor, Tensor], Tensor]
 ) -> float:
     vectors, tested = (
-        torch.cat([encoder(batch) for batch in inputs.split(256)])
+        torch.cat([network(batch) for batch in inputs.split(256)])
         for inputs, _ in (known, held_out)
     )
     classes, truth = known[1].unique(), held_out[1]

@@ -65,7 +65,7 @@ def _encoder(registry: Registry) -> Iterator[Finding]:
     registry.encoder.read([SimulatedMotor("probe").block()])
     if registry.log.knowledge.setup:
         registry.checked()
-    yield Finding("encoder", f"{registry.encoder.fingerprint} on {registry.encoder.device}")
+    yield Finding("encoder", f"{registry.encoder.fingerprint} on {registry.encoder.device.name}")
 
 
 def _redis(store: RedisStore) -> Iterator[Finding]:

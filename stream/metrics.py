@@ -97,7 +97,7 @@ class PipelineMetrics(Collector):
             zip(zip(DRIFT_BANDS), bands, strict=True),
         )
         devices = {
-            "embed": self._monitor.registry.encoder.device.type,
+            "embed": self._monitor.registry.encoder.device.name.partition(":")[0],
             "search": self._monitor.namer.device,
         }
         yield gauges(

@@ -143,3 +143,9 @@ class WebPlant:
         response = self.client.request(method, f"/api/v1/{path}", json=body)
         assert response.status_code == status, response.text
         return response.json()
+
+
+def untrained_cnn():
+    from judder.embedding.encoders.cnn import Cnn, CnnEncoder
+
+    return CnnEncoder({name: values.numpy() for name, values in Cnn().state_dict().items()})

@@ -88,7 +88,7 @@ def evaluate(
 ) -> None:
     """Compare methods on labelled recordings, under the papers' protocol."""
     from ...console.reports.report import Section, write_report
-    from ...embedding.encoders.encoder import pick_device
+    from ...embedding.devices import pick_device
     from ...evaluation import results
     from ...evaluation.methods import METHODS
 
@@ -96,7 +96,7 @@ def evaluate(
     if report:
         report.touch()
     with progress("Evaluating") as advance:
-        device = str(pick_device(settings.device))
+        device = pick_device(settings.device).name
         found = results.evaluate(
             manifest,
             names,

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...embedding.features import Schema
 from ...embedding.shot import Shot
-from ...registry.faults.similarity import mean_of_known
 from ...signals import Array, Block
+from ...signals.arrays import mean_of_known
 from .plotting import NORMAL, NOW, PLAIN, Figure, Line, enlarged, figure_of, line_of, uprights
 
 Marks = dict[str, Sequence[float]]

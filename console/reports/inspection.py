@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ...registry.faults.similarity import mean_of_known
 from ...signals import BadSignal, Machine
+from ...signals.arrays import mean_of_known
 from ...signals.block import MIN_WINDOW
 from ...signals.recordings.plan import Step
 from ...signals.recordings.recording import Channel, Recording

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from scipy.special import expit, logsumexp, softmax
 
 from ...signals import Array
 from ...signals.machine.bearings import Bearing
 from .bearing import PartCandidates, part_candidates
-from .networks import load_networks
+from .networks import load_network
 from .shaft import FASTEST_HZ, SpeedCandidates, speed_candidates
 from .spectra import Spectra
 
@@ -19,7 +18,7 @@ SAME_SPEED = 0.015  # candidates so close together are one answer
 # network has learned, which is led astray by a bearing's sidebands.
 OWN_TONE = 0.1
 
-Network = Callable[[torch.Tensor], torch.Tensor]
+Network = Callable[[Array], Array]
 
 
 class Given(NamedTuple):
@@ -66,7 +65,7 @@ def find_shafts(
 ) -> Shafts:
     hz, features = candidate_speeds(spectra, given)
     tones = spectra.at(spectra.lines, hz)
-    scores = _scores(network, features) + own_tone * (tones - tones.max(1, keepdims=True))
+    scores = network(features).mean(0) + own_tone * (tones - tones.max(1, keepdims=True))
     # The last answer is that none of the candidates is right.
     chances = softmax(np.pad(scores, ((0, 0), (0, 1))), 1)[:, :-1]
     best = np.take_along_axis(hz, chances.argmax(1)[:, None], 1)
@@ -78,7 +77,7 @@ def find_shafts(
 
 def find_damage(network: Network, spectra: Spectra, given: list[Given], shafts: Shafts) -> Damage:
     *measured, features = candidate_parts(spectra, given, shafts)
-    scores = _scores(network, features)
+    scores = network(features).mean(0)
     rows, parts = np.indices(scores.shape[:2])
     best = rows, parts, scores.argmax(2)
     return Damage(logsumexp(scores, 2), *(values[best] for values in measured))
@@ -86,11 +85,6 @@ def find_damage(network: Network, spectra: Spectra, given: list[Given], shafts: 
 
 def bearing_chances(samples: Array, rate: float, shaft_hz: float) -> Array:
     """Of damage to each part, in one channel, when nothing is known but roughly its speed."""
-    networks, spectra, given = load_networks(), Spectra.of(samples, rate), [Given(shaft_hz)]
-    shafts = find_shafts(networks["speed"], spectra, given)
-    return expit(find_damage(networks["parts"], spectra, given, shafts).log_odds[0])
-
-
-@torch.inference_mode()
-def _scores(network: Network, features: Array) -> Array:
-    return network(torch.from_numpy(features)).mean(0).numpy()
+    spectra, given = Spectra.of(samples, rate), [Given(shaft_hz)]
+    shafts = find_shafts(load_network("speed"), spectra, given)
+    return expit(find_damage(load_network("parts"), spectra, given, shafts).log_odds[0])

@@ -1,56 +1,56 @@
 """The two small networks that weigh candidates. They have heard only simulated machines."""
 
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-import torch
-from safetensors.torch import load_file
-from torch import Tensor, nn
-from torch.nn.functional import silu
+import numpy as np
+from safetensors.numpy import load_file
+
+from ..devices import Tensor
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 # Members agree on simulated signal. On real signal each has whims of its own, which cancel.
 MEMBERS, WIDTH = 4, 64
 
 
-class _Layer(nn.Module):
-    """A linear layer for each member, applied in one call."""
-
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(torch.randn(MEMBERS, inputs, outputs) / (2 * inputs) ** 0.5)
-        self.bias = nn.Parameter(torch.zeros(MEMBERS, 1, outputs))
-
-    def forward(self, values: Tensor) -> Tensor:
-        return torch.baddbmm(self.bias, values, self.weight)
+def layer_sizes(features: int) -> dict[str, tuple[int, int]]:
+    half = WIDTH // 2
+    return {
+        "first": (features, WIDTH),
+        "second": (WIDTH, half),
+        "third": (WIDTH, half),
+        "last": (half, 1),
+    }
 
 
-class Scorer(nn.Module):
+@dataclass
+class Scorer:
     """The log odds of each candidate, from its own features and the best of its rivals'."""
 
-    def __init__(self, features: int) -> None:
-        super().__init__()
-        self.first, self.second = _Layer(features, WIDTH), _Layer(WIDTH, WIDTH // 2)
-        self.third, self.last = _Layer(WIDTH, WIDTH // 2), _Layer(WIDTH // 2, 1)
+    weights: dict[str, Tensor]  # each layer's weight and bias, for all members
 
-    def forward(self, features: Tensor) -> Tensor:
-        """From (rows, ..., features) to (members, rows, ...)."""
-        table = features.flatten(0, -2).expand(MEMBERS, -1, -1)
-        own = silu(self.second(silu(self.first(table)))).unflatten(1, (len(features), -1))
-        both = torch.cat([own, own.amax(2, keepdim=True).expand_as(own)], -1).flatten(1, 2)
-        return self.last(silu(self.third(both))).reshape(MEMBERS, *features.shape[:-1])
+    def __call__(self, features: Tensor, xp: Any = np) -> Tensor:
+        """From (rows, ..., features) to (members, rows, ...). `xp` is torch in training."""
 
+        def layer(name: str, values: Tensor) -> Tensor:
+            return values @ self.weights[f"{name}.weight"] + self.weights[f"{name}.bias"]
 
-class Networks(nn.ModuleDict):
-    """One for the shaft's speed, and one for the bearing's parts."""
+        def silu(values: Tensor) -> Tensor:
+            half = values / 2
+            return half + half * xp.tanh(half)
 
-    def __init__(self, speed_features: int, part_features: int) -> None:
-        super().__init__({"speed": Scorer(speed_features), "parts": Scorer(part_features)})
+        table = features.reshape(-1, features.shape[-1])
+        own = silu(layer("second", silu(layer("first", table))))
+        by_row = own.reshape(MEMBERS, len(features), -1, own.shape[-1])
+        best = xp.broadcast_to(xp.amax(by_row, 2)[:, :, None], by_row.shape).reshape(own.shape)
+        scores = layer("last", silu(layer("third", xp.concatenate([own, best], -1))))
+        return scores.reshape(MEMBERS, *features.shape[:-1])
 
 
 @cache
-def load_networks() -> Networks:
-    weights = load_file(WEIGHTS)
-    networks = Networks(*(weights[f"{name}.first.weight"].shape[1] for name in ("speed", "parts")))
-    networks.load_state_dict(weights)
-    return networks.eval()
+def load_network(name: str) -> Scorer:
+    """The one for the shaft's "speed", or for the bearing's "parts"."""
+    stored = ((*key.split(".", 1), values) for key, values in load_file(WEIGHTS).items())
+    return Scorer({key: values for network, key, values in stored if network == name})

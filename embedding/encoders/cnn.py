@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from ...signals import Array, Block
 from ...signals.resampling import resample
 from ...signals.units import TO_SI
+from ..devices import CPU, Device
 from ..shot import Shot
 from .encoder import Encoder
 
@@ -18,12 +19,10 @@ CHANNELS = (1, 16, 32, 32, 64, 64, 64)  # the paper's figure is not in our copy
 MOST_PIECES = 24
 
 
-class CnnEncoder(Encoder):
+class Cnn(nn.Module):
     """Each convolution halves the length, and is followed by ReLU and batch normalisation."""
 
-    kind = "cnn"
     size = 64
-    metric = "euclidean"
     scale: Tensor
 
     def __init__(self) -> None:
@@ -42,19 +41,31 @@ class CnnEncoder(Encoder):
         self.to(memory_format=torch.channels_last)
 
     @classmethod
-    def scaled_for(cls, samples: Array) -> "CnnEncoder":
-        encoder = cls()
-        encoder.scale /= float(np.abs(samples).max())
-        return encoder
+    def scaled_for(cls, samples: Array) -> "Cnn":
+        network = cls()
+        network.scale /= float(np.abs(samples).max())
+        return network
 
     def forward(self, samples: Tensor) -> Tensor:
         return self.layers(((samples - samples.mean(1, keepdim=True)) * self.scale)[:, None, None])
+
+
+class CnnEncoder(Encoder):
+    """A trained `Cnn`."""
+
+    kind = "cnn"
+    metric = "euclidean"
+
+    def __init__(self, weights: dict[str, Array], device: Device = CPU) -> None:
+        super().__init__(weights, device)
+        self._network = Cnn().to(device.name).eval()
+        self._network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
 
     @torch.inference_mode()
     def embed(self, shots: Sequence[Shot]) -> Array:
         """A window longer than the paper's is the mean of its pieces."""
         pieces = [pieces_of(shot.window) for shot in shots]
-        vectors = self(torch.from_numpy(np.concatenate(pieces)).to(self.device))
+        vectors = self._network(torch.from_numpy(np.concatenate(pieces)).to(self.device.name))
         return (
             torch.stack([part.mean(0) for part in vectors.split(list(map(len, pieces)))])
             .cpu()

@@ -1,14 +1,10 @@
 """Current: how the three phases compare, and what rides on the supply's frequency."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ...signals.units import AMPERES
-from .schema import Schema
-
-if TYPE_CHECKING:
-    from torch import nn
+from ..devices import Device
+from .schema import FrontEnd, Schema
 
 HARMONICS = (2, 3, 5, 7)
 # Each feature is a share of the fundamental, in dB once this floor is added to it. Without one,
@@ -24,10 +20,10 @@ def share(name: str, decibels: float) -> float:
     return max(10 ** (decibels / 20) - FLOORS[name], 0.0) if decibels == decibels else np.nan
 
 
-def _front_end(frames: int, rate: float, unit: str, channels: int) -> "nn.Module":
+def _front_end(device: Device, frames: int, rate: float, unit: str, channels: int) -> FrontEnd:
     from .phases import PhaseFrontEnd
 
-    return PhaseFrontEnd(frames, rate, channels)
+    return PhaseFrontEnd(device, frames, rate, channels)
 
 
 CURRENT = Schema(

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...signals import Array, Block
-
-if TYPE_CHECKING:
-    from torch import nn
+from ..devices import Device, Tensor
 
 USABLE = 0.42  # of the sample rate: anti-alias filters bend the rest
 SWAY_HZ = 3  # under this, a sensor hears mostly its own drift
 _NONE = partial(np.empty, 0)
+
+# From (signal, gain, shaft_hz) to `Readings.columns`. A window's channels are rows in a run.
+FrontEnd = Callable[[Tensor, Array, Array], Tensor]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +30,7 @@ class Schema:
 
     name: str
     accepts: Callable[[Block], bool]  # asked of a sensor's first block
-    # Given a window's frames, rate, unit and channels, a module from (samples, gain, shaft_hz) to
-    # `Readings.columns`. Each window's channels are rows that follow one another.
-    front_end: Callable[[int, float, str, int], "nn.Module"]
+    front_end: Callable[[Device, int, float, str, int], FrontEnd]  # frames, rate, unit, channels
     band_edges: Array = field(default_factory=_NONE)  # of the spectrum, in Hz
     shaft_orders: Array = field(default_factory=_NONE)
     envelope_orders: Array = field(default_factory=_NONE)  # heights over the envelope's floor

@@ -5,11 +5,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import torch
+from scipy import sparse
 from scipy.fft import next_fast_len
-from torch import Tensor, nn
 
 from ...signals import Array
+from ..devices import Device, Tensor
 from .schema import SWAY_HZ, USABLE, Schema
 from .speed import SPEEDS
 
@@ -19,140 +19,154 @@ BAND_OVERLAP = 0.25  # so that a tone does not jump from band to band as slip ch
 SHORT_SECONDS, SHORT_TAPER = 0.08, 0.25
 COMB_STEP_HZ, COMB_HARMONICS, COMB_REACH = 2.0, 8, 10
 COMB_HZ = np.arange(0, SPEEDS[-1] * COMB_HARMONICS + 20, COMB_STEP_HZ)
+ORDER_REACH = 0.03  # a nameplate speed is off by the slip
 TINY = 1e-30
 
 
-class SpectralFrontEnd(nn.Module):
+class SpectralFrontEnd:
     """Reads windows of one length and rate. Its output's columns are those of `Readings`."""
 
-    taper: Tensor
-    slope: Tensor
-    spans: Tensor
-    band_widths: Tensor
-    severity_weights: Tensor
-    orders: Tensor
-    envelope_edges: Tensor
-    envelope_floor: Tensor
-    comb_shares: Tensor
-    comb_teeth: Tensor
-
     def __init__(
-        self, schema: Schema, envelope_edges: Array, frames: int, rate: float, velocity: bool
+        self,
+        device: Device,
+        schema: Schema,
+        envelope_edges: Array,
+        frames: int,
+        rate: float,
+        velocity: bool,
     ) -> None:
-        super().__init__()
-        self.velocity = velocity
+        self.device, self.xp, put = device, device.xp, device.put
         self.bin_hz = bin_hz = rate / frames
         self.bins = int(USABLE * frames) + 2
         low = min(ENVELOPE_HZ[0], USABLE * rate / 2)
         self.ringing = slice(int(low / bin_hz), min(int(ENVELOPE_HZ[1] / bin_hz), self.bins))
         self.envelope_frames = _quick_length(self.ringing.stop - self.ringing.start)
-        hz = np.arange(self.bins) * bin_hz
-        edges = schema.band_edges
-        widths = np.diff(edges)
-        heard = (edges[1:] <= USABLE * rate) & (edges[1:] > bin_hz)
-        lows: list[Any] = [edges[:-1] - BAND_OVERLAP * widths, COMB_HZ - COMB_STEP_HZ / 2, [0, 0]]
-        highs: list[Any] = [
-            edges[1:] + BAND_OVERLAP * widths,
-            COMB_HZ + COMB_STEP_HZ / 2,
-            [SWAY_HZ, rate],
-        ]
-        iso_hz = hz[: int(1000 / bin_hz) + 1]
-        iso = np.clip((iso_hz - 10) / bin_hz + 1.5, 0, 1) * (iso_hz > 0)
+        self.highest_order = max(schema.shaft_orders[-1] * (1 + ORDER_REACH), envelope_edges[-1])
+
         taper = _taper(frames, SHORT_TAPER if frames / rate < SHORT_SECONDS else 1)
-        constants = {
-            # Scaled so that the spectrum's squares add up to the signal's mean square.
-            "taper": taper * math.sqrt(2 / frames / (taper**2).sum()),
-            "slope": 2 * np.pi * hz,
-            "spans": np.stack([np.concatenate(lows), np.concatenate(highs)]) / bin_hz,
-            "band_widths": np.where(heard, widths * (1 + 2 * BAND_OVERLAP), np.nan),
-            "severity_weights": np.stack([iso, iso / (2 * np.pi * iso_hz.clip(1)) ** 2], axis=1),
-            "orders": schema.shaft_orders,
-            "envelope_edges": envelope_edges,
-            "envelope_floor": moving_mean(len(envelope_edges) - 2, reach=16),
-            "comb_shares": moving_mean(len(COMB_HZ), COMB_REACH).diagonal(),
-            "comb_teeth": _comb_teeth() * (USABLE * rate - 20 > COMB_HZ)[:, None],
-        }
-        for name, values in constants.items():
-            self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
+        # Scaled so that the spectrum's squares add up to the signal's mean square.
+        self.taper = put(taper * math.sqrt(2 / frames / (taper**2).sum()))
+        hz = np.arange(self.bins) * bin_hz
+        self.slope = put(2 * np.pi * hz) if velocity else None
 
-    def forward(self, samples: Tensor, gain: Tensor, shaft_hz: Tensor) -> Tensor:
-        """`samples` is (rows, frames); `gain` and `shaft_hz`, which may be NaN, are (rows, 1)."""
-        signal = samples.to(torch.float32, copy=True)
-        signal -= signal.mean(1, keepdim=True)
-        spectrum = torch.fft.rfft(signal.mul_(self.taper))[:, : self.bins]
-        if self.velocity:
-            spectrum = spectrum * self.slope
-        power = _squared(spectrum)
-        running = _RunningSum(power)
-        fixed = running.between(self.spans[0], self.spans[1])
-        bands, lines, sway, total = fixed.split(
-            [len(self.band_widths), len(self.comb_shares), 1, 1], 1
-        )
-        gain_db = 20 * gain.log10()
-        shaft = shaft_hz.nan_to_num(0) / self.bin_hz
-        return torch.cat(
-            [
-                _decibels(bands / self.band_widths) + gain_db,
-                self._shaft_orders(running, shaft) + gain_db,
-                self._envelope_orders(spectrum[:, self.ringing], power[:, self.ringing], shaft),
-                self._combs(lines),
-                _decibels(total) + gain_db,
-                sway / (total + TINY),
-                (power[:, : len(self.severity_weights)] @ self.severity_weights).sqrt() * gain,
-                shaft_hz,
-            ],
-            dim=1,
-        )
+        edges, widths = schema.band_edges, np.diff(schema.band_edges)
+        heard = (edges[1:] <= USABLE * rate) & (edges[1:] > bin_hz)
+        self.band_widths = put(np.where(heard, widths * (1 + 2 * BAND_OVERLAP), np.nan))
+        lows = np.r_[edges[:-1] - BAND_OVERLAP * widths, COMB_HZ - COMB_STEP_HZ / 2, 0]
+        highs = np.r_[edges[1:] + BAND_OVERLAP * widths, COMB_HZ + COMB_STEP_HZ / 2, SWAY_HZ]
+        self.spans = device.put_sparse(_span_sums(lows / bin_hz, highs / bin_hz, self.bins))
+        iso = np.clip((hz - 10) / bin_hz + 1.5, 0, 1) * (hz > 0) * (hz <= 1000 + bin_hz / 1e3)
+        whole = np.where(hz > 0, 1, 0.5)  # half of the first bin is below 0 Hz
+        self.totals = put(np.array([whole, iso, iso / (2 * np.pi * hz.clip(1)) ** 2]))
 
-    def _shaft_orders(self, running: "_RunningSum", shaft: Tensor) -> Tensor:
+        self.orders, self.envelope_edges = put(schema.shaft_orders), put(envelope_edges)
+        self.envelope_floor = put(moving_mean(len(envelope_edges) - 2, reach=16))
+        places = np.arange(len(COMB_HZ))
+        first, last = (places - COMB_REACH).clip(0), (places + COMB_REACH).clip(max=places[-1])
+        self.comb_shares = put(1 / (last - first + 1))[:, None]
+        self.comb_teeth = put(_comb_teeth() * (USABLE * rate - 20 > COMB_HZ)[:, None]).T
+
+    def __call__(self, signal: Tensor, gain: Array, shaft_hz: Array) -> Tensor:
+        """`signal` is (rows, frames), and is overwritten. `shaft_hz` may be NaN."""
+        xp, device = self.xp, self.device
+        turning = np.flatnonzero(shaft_hz > 0).tolist()
+        # Orders reach only so far, so most of a spectrum need not be summed for them.
+        reach = int(np.fmax.reduce(shaft_hz, initial=0) / self.bin_hz * self.highest_order) + 3
+        gain, shaft_hz = device.stack([gain, shaft_hz])[..., None]
+
+        signal -= signal.mean(1)[:, None]
+        signal *= self.taper
+        spectrum = device.fft.rfft(signal)[:, : self.bins]
+        if self.slope is not None:
+            spectrum *= self.slope
+        amplitude = abs(spectrum)
+        power = amplitude * amplitude
+        spans, totals = self.spans @ power.T, power @ self.totals.T
+        bands, lines, sway = spans[: -1 - len(COMB_HZ)], spans[-1 - len(COMB_HZ) : -1], spans[-1]
+
+        gain_db, shaft = 20 * xp.log10(gain), xp.nan_to_num(shaft_hz) / self.bin_hz
+        envelope = device.full((len(signal), len(self.envelope_floor)), math.nan)
+        if turning:
+            rows = turning if len(turning) < len(signal) else slice(None)
+            ringing = spectrum[rows, self.ringing], amplitude[rows, self.ringing]
+            envelope[rows] = self._envelope_orders(self._modulation(*ringing, reach), shaft[rows])
+        columns = [
+            self._decibels(bands.T / self.band_widths) + gain_db,
+            self._shaft_orders(power[:, :reach], shaft) + gain_db,
+            envelope,
+            self._combs(lines),
+            self._decibels(totals[:, :1]) + gain_db,
+            sway[:, None] / (totals[:, :1] + TINY),
+            xp.sqrt(totals[:, 1:]) * gain,
+            shaft_hz,
+        ]
+        return xp.hstack(columns)
+
+    def _shaft_orders(self, power: Tensor, shaft: Tensor) -> Tensor:
         centres = shaft * self.orders
-        reach = (0.03 * centres).clamp(min=1)  # a nameplate speed is off by the slip
-        levels = _decibels(running.between(centres - reach, centres + reach))
-        return levels.where((centres > 1.5) & (centres + reach < self.bins), torch.nan)
+        reach = (ORDER_REACH * centres).clip(min=1)
+        sums = self._sums_up_to(power, self.xp.hstack([centres - reach, centres + reach]))
+        levels = self._decibels(self._spanned(sums, len(self.orders)))
+        return self.xp.where((centres > 1.5) & (centres + reach < self.bins), levels, math.nan)
 
-    def _envelope_orders(self, spectrum: Tensor, power: Tensor, shaft: Tensor) -> Tensor:
-        """How far each order of the envelope stands above its neighbours."""
+    def _modulation(self, spectrum: Tensor, amplitude: Tensor, reach: int) -> Tensor:
+        """The power spectrum of the envelope."""
+        fft = self.device.fft
         # Half-whitened, so that neither a drive's tones nor the loudest resonance drowns impacts.
-        flattened = spectrum.new_empty(len(spectrum), self.envelope_frames)
-        flattened[:, spectrum.shape[1] :] = 0
-        torch.mul(spectrum, (power + TINY).rsqrt_().sqrt_(), out=flattened[:, : spectrum.shape[1]])
-        envelope = _squared(
-            torch.fft.fft(flattened)
-        ).sqrt_()  # backwards in time, which is no matter
-        usable = (envelope.shape[1] // 2 + 1) / 2
-        modulation = _squared(torch.fft.rfft(envelope)[:, : int(usable) + 3])
+        flattened = spectrum * (1 / self.xp.sqrt(amplitude + TINY**0.5))
+        envelope = abs(fft.fft(flattened, self.envelope_frames))  # backwards in time: no matter
+        modulation = abs(fft.rfft(envelope)[:, : min(reach, int(self._envelope_bins) + 3)]) ** 2
         modulation[:, :2] = modulation[:, 2:3]  # these two bins hold the taper itself
-        edges = shaft * self.envelope_edges
+        return modulation
+
+    def _envelope_orders(self, modulation: Tensor, shaft: Tensor) -> Tensor:
+        """How far each order of the envelope stands above its neighbours."""
+        xp, edges = self.xp, shaft * self.envelope_edges
         width = self.envelope_edges[2:] - self.envelope_edges[:-2]
-        heard = (edges[:, 1:-1] > 2) & (edges[:, 2:] < usable)
-        sums = _RunningSum(modulation).up_to(edges)
-        log_density = ((sums[:, 2:] - sums[:, :-2]).float() / width + TINY).log() * heard
-        floor = (log_density @ self.envelope_floor) / (heard.float() @ self.envelope_floor + TINY)
-        return _decibels(1 + (log_density - floor).exp() / 2).where(heard, torch.nan)
+        heard = (edges[:, 1:-1] > 2) & (edges[:, 2:] < self._envelope_bins)
+        counted = self.device.cast(heard, xp.float32)
+        density = self._spanned(self._sums_up_to(modulation, edges), 2) / width
+        log_density = xp.log(density + TINY) * counted
+        floor = (log_density @ self.envelope_floor) / (counted @ self.envelope_floor + TINY)
+        return xp.where(heard, self._decibels(1 + xp.exp(log_density - floor) / 2), math.nan)
+
+    @property
+    def _envelope_bins(self) -> float:
+        return (self.envelope_frames // 2 + 1) / 2
 
     def _combs(self, lines: Tensor) -> Tensor:
-        levels = _decibels(lines)
-        sums = nn.functional.pad(levels, (COMB_REACH + 1, COMB_REACH)).cumsum_(1)
-        around = sums[:, 2 * COMB_REACH + 1 :] - sums[:, : len(self.comb_shares)]
-        return levels.sub_(around * self.comb_shares).clamp_(min=0) @ self.comb_teeth
+        """`lines` has a column for each window."""
+        levels = self._decibels(lines)
+        margin = self.device.full((COMB_REACH + 1, levels.shape[1]), 0)
+        sums = self.xp.vstack([margin, levels, margin[1:]]).cumsum(0)
+        floor = (sums[2 * COMB_REACH + 1 :] - sums[: len(levels)]) * self.comb_shares
+        return (self.comb_teeth @ (levels - floor).clip(min=0)).T
+
+    def _sums_up_to(self, power: Tensor, places: Tensor) -> Tensor:
+        """Each row's own places, which may fall inside a bin. The sums are in double precision,
+        since quiet orders lie 100 dB under loud ones."""
+        xp, device, size = self.xp, self.device, power.shape[1]
+        power, places = device.cast(power, xp.float64), (places + 0.5).clip(0, size)
+        bins = device.cast(places, xp.int64).clip(max=size - 1)
+        return device.gather(power.cumsum(1), bins) - (bins + 1 - places) * device.gather(
+            power, bins
+        )
+
+    def _spanned(self, sums: Tensor, apart: int) -> Tensor:
+        return self.device.cast(sums[:, apart:] - sums[:, :-apart], self.xp.float32).clip(min=0)
+
+    def _decibels(self, power: Tensor) -> Tensor:
+        return self.xp.log(power + TINY) * (10 / math.log(10))
 
 
-class _RunningSum:
-    """Sums a spectrum between any two places, which may fall inside a bin."""
-
-    def __init__(self, power: Tensor) -> None:
-        self.power = power
-        self.sums = power.cumsum(1, dtype=torch.float64)  # quiet bands lie 100 dB under loud ones
-
-    def up_to(self, places: Tensor) -> Tensor:
-        places = (places + 0.5).clamp(0, self.power.shape[1])
-        bins = places.long().clamp_(max=self.power.shape[1] - 1)
-        beyond = bins + 1 - places
-        bins = bins.expand(len(self.power), -1)
-        return self.sums.gather(1, bins) - beyond * self.power.gather(1, bins)
-
-    def between(self, low: Tensor, high: Tensor) -> Tensor:
-        return (self.up_to(high) - self.up_to(low)).float().clamp_(min=0)
+def _span_sums(lows: Array, highs: Array, bins: int) -> Any:
+    """A sparse matrix that sums a spectrum over each span. Their ends may fall inside a bin."""
+    lows, highs = (np.clip(ends + 0.5, 0, bins) for ends in (lows, highs))
+    counts = (np.ceil(highs) - np.floor(lows)).astype(int)
+    span = np.repeat(np.arange(len(lows)), counts)
+    column = np.arange(len(span)) + (lows.astype(int) - counts.cumsum() + counts)[span]
+    shares = np.minimum(column + 1, highs[span]) - np.maximum(column, lows[span])
+    return sparse.csr_array((shares, (span, column)), (len(lows), bins))
 
 
 def _quick_length(least: int) -> int:
@@ -165,15 +179,6 @@ def _taper(frames: int, share: float) -> Array:
     """A Tukey window, which for a share of 1 is Hann's."""
     from_edge = np.minimum(np.arange(frames), frames - np.arange(frames)) / frames
     return np.sin(np.pi * np.minimum(from_edge / share, 0.5)) ** 2
-
-
-def _squared(spectrum: Tensor) -> Tensor:
-    parts = torch.view_as_real(spectrum).square()  # five times quicker than abs()
-    return parts[..., 0] + parts[..., 1]
-
-
-def _decibels(power: Tensor) -> Tensor:
-    return (power + TINY).log_().mul_(10 / math.log(10))
 
 
 @cache

@@ -1,15 +1,11 @@
 """Vibration: bands in Hz, so that sensors of any rate can be compared, and orders of the shaft."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ...signals import Array
 from ...signals.units import VELOCITY_UNITS
-from .schema import Schema
-
-if TYPE_CHECKING:
-    from torch import nn
+from ..devices import Device
+from .schema import FrontEnd, Schema
 
 
 def _warped(low: float, high: float, knee: float, count: int) -> Array:
@@ -17,10 +13,12 @@ def _warped(low: float, high: float, knee: float, count: int) -> Array:
     return knee * np.expm1(np.linspace(np.log1p(low / knee), np.log1p(high / knee), count))
 
 
-def _front_end(frames: int, rate: float, unit: str, channels: int) -> "nn.Module":
-    from .spectral import SpectralFrontEnd  # it brings torch, which most readers of a schema lack
+def _front_end(device: Device, frames: int, rate: float, unit: str, channels: int) -> FrontEnd:
+    from .spectral import SpectralFrontEnd  # it brings SciPy, which few readers of a schema need
 
-    return SpectralFrontEnd(VIBRATION, _ENVELOPE_EDGES, frames, rate, unit in VELOCITY_UNITS)
+    return SpectralFrontEnd(
+        device, VIBRATION, _ENVELOPE_EDGES, frames, rate, unit in VELOCITY_UNITS
+    )
 
 
 _ENVELOPE_EDGES = _warped(0.22, 13, knee=5.5, count=98)

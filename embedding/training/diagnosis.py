@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
-from torch import Tensor, nn
+from safetensors.numpy import save_file
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, pad
 
 from ...signals import Array
@@ -22,7 +22,7 @@ from ..diagnosis.measuring import (
     candidate_speeds,
     find_shafts,
 )
-from ..diagnosis.networks import WEIGHTS, Networks
+from ..diagnosis.networks import MEMBERS, WEIGHTS, Scorer, layer_sizes
 from ..diagnosis.shaft import FASTEST_HZ
 from ..diagnosis.spectra import Spectra
 from .recipes import descend
@@ -35,17 +35,25 @@ Example = tuple[Array, Array]  # features, and the truth
 Loss = Callable[[Tensor, Tensor], Tensor]
 
 
-def train() -> Networks:
+def train() -> dict[str, Array]:
     """The parts are weighed at the speeds that the first network finds, right or wrong."""
     torch.manual_seed(0)
     torch.set_num_threads(1)  # so that the sums come out the same on any number of cores
     speeds = _examples(_speed_examples, SPEED_MACHINES)
     sample = _part_examples(lambda features: features[None, ..., 0], 0)
-    networks = Networks(speeds[0][0].shape[-1], sample[0][0].shape[-1])
-    _fit(networks["speed"], speeds, _speed_loss)
-    parts = _examples(partial(_part_examples, networks["speed"]), PART_MACHINES)
-    _fit(networks["parts"], parts, _part_loss)
-    return networks
+    speed, parts = (_untrained(examples[0][0].shape[-1]) for examples in (speeds, sample))
+    speed = _fitted(speed, speeds, _speed_loss)
+    parts = _fitted(parts, _examples(partial(_part_examples, speed), PART_MACHINES), _part_loss)
+    networks = {"speed": speed.weights, "parts": parts.weights}
+    return {f"{name}.{key}": own[key] for name, own in networks.items() for key in own}
+
+
+def _untrained(features: int) -> Scorer:
+    weights = {}
+    for name, (inputs, outputs) in layer_sizes(features).items():
+        weights[f"{name}.weight"] = torch.randn(MEMBERS, inputs, outputs) / (2 * inputs) ** 0.5
+        weights[f"{name}.bias"] = torch.zeros(MEMBERS, 1, outputs)
+    return Scorer({key: values.requires_grad_() for key, values in weights.items()})
 
 
 def _given(recording: Recording, random: np.random.Generator) -> Given:
@@ -107,9 +115,9 @@ def _part_loss(scores: Tensor, damaged: Tensor) -> Tensor:
     return binary_cross_entropy_with_logits(scores.logsumexp(2), damaged.float())
 
 
-def _fit(network: nn.Module, views: list[tuple[Tensor, Tensor]], loss: Loss) -> None:
+def _fitted(network: Scorer, views: list[tuple[Tensor, Tensor]], loss: Loss) -> Scorer:
     count = len(views[0][0])
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
+    optimiser = torch.optim.AdamW(network.weights.values(), weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, EPOCHS * (count // BATCH))
     for epoch in range(EPOCHS):
         total = 0.0
@@ -121,13 +129,14 @@ def _fit(network: nn.Module, views: list[tuple[Tensor, Tensor]], loss: Loss) -> 
             schedule.step()
             total += losses.mean().item() * len(rows) / count
         print(f"epoch {epoch + 1}: loss {total:.4f}", flush=True)
+    return Scorer({key: values.detach().numpy() for key, values in network.weights.items()})
 
 
-def _loss_of(network: nn.Module, loss: Loss, features: Tensor, truth: Tensor) -> Tensor:
+def _loss_of(network: Scorer, loss: Loss, features: Tensor, truth: Tensor) -> Tensor:
     """Its members' mean. Noise keeps them from leaning on what only a simulator gets exact."""
-    scores = network(features + NOISE * (2 * torch.rand_like(features) - 1))
+    scores = network(features + NOISE * (2 * torch.rand_like(features) - 1), torch)
     return loss(scores.flatten(0, 1), truth.repeat(len(scores), 1))
 
 
 if __name__ == "__main__":
-    save_file(train().state_dict(), WEIGHTS)
+    save_file(train(), WEIGHTS)

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from ...embedding.encoders.files import load_encoder
 from ...monitor import Monitor, Verdict
@@ -50,15 +49,18 @@ def measure(file: Path | None, device: str, motors: int) -> Iterator[str]:
     )
     workload = Workload(on_cpu, motors, faults=motors // 20)
     blocks = [block for blocks in workload.rounds(8) for block in blocks]
-    yield f"{motors} simulated motors on {encoder.device}, in seconds of 12 kHz signal a second:"
+    where = encoder.device.name
+    yield f"{motors} simulated motors on {where}, in seconds of 12 kHz signal a second:"
 
     singly = _rate(lambda: [encoder.read([block]) for block in blocks[:200]], 200)
     batched = _rate(lambda: encoder.read(blocks), len(blocks))
     yield f"  embedding, one call a message {singly:>10,.0f}"
     yield f"  embedding, batched            {batched:>10,.0f}  {batched / singly:.1f}x"
-    if encoder.device.type == "cuda":
+    if encoder.device.gpu is not None:
+        import torch
+
         pinned = torch.from_numpy(np.array([block.samples for block in blocks])).pin_memory()
-        copied = _rate(lambda: pinned.to(encoder.device), len(blocks))  # this waits for the copy
+        copied = _rate(lambda: pinned.to(where), len(blocks))  # this waits for the copy
         yield f"  the bare copy to the device   {copied:>10,.0f}  {copied / batched:.1f}x that"
         ours, theirs = (
             judge_all(Monitor(Registry(copy_of(on_cpu.store), lambda e=e: e)), blocks)  # type: ignore[misc]

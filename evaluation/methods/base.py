@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...embedding.encoders.cnn import CnnEncoder
+from ...embedding.encoders.cnn import Cnn
 from ...embedding.training.recipes import EPOCHS, Transform, flipped
 from ...signals import Array
 from ..corpus import Examples
@@ -23,7 +23,7 @@ class Base:
     seed: int
     epochs: int = EPOCHS
     device: str = "cpu"
-    network: Callable[[Array], nn.Module] = CnnEncoder.scaled_for
+    network: Callable[[Array], nn.Module] = Cnn.scaled_for
     transform: Transform = flipped
     _made: dict[object, Any] = field(default_factory=dict)
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from scipy.special import expit
 
 from ...embedding.diagnosis.measuring import Damage, Given, find_damage, find_shafts
-from ...embedding.diagnosis.networks import load_networks
+from ...embedding.diagnosis.networks import load_network
 from ...embedding.diagnosis.spectra import Spectra
 from ...embedding.features.stacks import stacks
 from ...signals import Array, Block
@@ -100,9 +100,8 @@ def _examine_alike(
             causes = _tone_causes(spectra, row, case, facts.stated_hz, False)
             yield Examination(facts.stated_hz, 1.0, list(causes))
         return
-    networks = load_networks()
-    shafts = find_shafts(networks["speed"], spectra, given)
-    damage = find_damage(networks["parts"], spectra, given, shafts)
+    shafts = find_shafts(load_network("speed"), spectra, given)
+    damage = find_damage(load_network("parts"), spectra, given, shafts)
     for row, (shaft_hz, confidence) in enumerate(np.transpose(shafts).tolist()):
         if math.isnan(given[row].stated_hz) and confidence < SPEED_IS_FOUND:
             yield Examination(math.nan, confidence, [])

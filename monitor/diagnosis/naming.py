@@ -21,8 +21,7 @@ class Namer:
 
     def __init__(self, encoder: "Encoder", knowledge: Knowledge, setup: Setup) -> None:
         self._encoder, self._setup = encoder, setup
-        gpu = (encoder.device.index or 0) if encoder.device.type == "cuda" else None
-        self._recogniser = Recogniser(knowledge, setup.metric, gpu)
+        self._recogniser = Recogniser(knowledge, setup.metric, encoder.device.gpu)
         self.device = self._recogniser.device
 
     def is_current(self, knowledge: Knowledge) -> bool:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...embedding.features import Readings, Schema
-from ...registry.faults.similarity import mean_of_known
 from ...signals import Array
+from ...signals.arrays import mean_of_known
 from ..tuning import TUNING
 from .expectation import DB_PER_LOG_SPEED, as_if_sound, expect
 from .reference import Reference, References

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from ...embedding.features import Schema
-from ...registry.faults.similarity import mean_of_known
 from ...signals import Array
+from ...signals.arrays import mean_of_known
 from ..tuning import TUNING
 from .baseline import Baseline
 from .checks import is_featureless

@@ -10,8 +10,8 @@ from scipy.ndimage import maximum_filter, median_filter
 from scipy.spatial.distance import pdist, squareform
 
 from ...embedding.features import Schema
-from ...registry.faults.similarity import mean_of_known
 from ...signals import Array
+from ...signals.arrays import mean_of_known
 from ..tuning import TUNING
 from .baseline import Baseline
 from .expectation import noise_variance, widened

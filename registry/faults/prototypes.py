@@ -9,9 +9,10 @@ from scipy.spatial.distance import squareform
 
 from ...embedding.shot import Shot
 from ...signals import Array
+from ...signals.arrays import mean_of_known
 from ...signals.block import digest
 from ..decisions.records import Metric, Prototype, Setup
-from .similarity import distance, mean_of_known, signatures
+from .similarity import distance, signatures
 
 # Reach is this many times the shots' own scatter, but never much more than that scatter.
 REACH_TIMES, REACH_PLUS = 3.0, 0.08

@@ -9,6 +9,7 @@ import numpy as np
 from ...embedding.features import SCHEMAS, Schema
 from ...embedding.shot import Shot
 from ...signals import Array
+from ...signals.arrays import mean_of_known
 from ...signals.machine.causes import BEARING_CAUSES, CAUSES
 from ..decisions.records import Metric, Prototype
 
@@ -131,10 +132,3 @@ def signatures(deviations: Array, schema: Schema) -> Array:
     shaft = ~bearing & (risen < 0.25) & (harmonics.max(1, keepdims=True, initial=0) > SHAFT_TONE_DB)
     signature = np.hstack([harmonics * shaft, tones * bearing])
     return signature / (np.linalg.norm(signature, axis=1, keepdims=True) + 1e-12)
-
-
-def mean_of_known(values: Array, axis: int) -> Array:
-    """Like np.nanmean, which warns where nothing is known."""
-    known = np.isfinite(values)
-    count = known.sum(axis, dtype=np.float32)
-    return np.where(known, values, 0).sum(axis) / np.where(count, count, np.nan)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...embedding.shot import Shot, rows_by_kind
 from ...signals import Array
+from ...signals.arrays import mean_of_known
 from ...signals.block import digest
 from ..decisions.knowledge import Knowledge
 from ..decisions.log import Draft
@@ -17,7 +18,7 @@ from ..storage.codec import decode, encode
 from ..storage.store import Store
 from .prototypes import fit_prototype, group_shots
 from .recognition import Recogniser
-from .similarity import Appearances, distance, mean_of_known
+from .similarity import Appearances, distance
 from .sme import fit_weights
 
 if TYPE_CHECKING:

@@ -64,8 +64,12 @@ class Kafka:
     def topic(self, name: Topic) -> str:
         return f"{self.prefix}.{name}"
 
+    @property
+    def is_encrypted(self) -> bool:
+        return bool(self.tls or self.ca_file or self.username or self.certificate)
+
     def ssl_context(self) -> ssl.SSLContext | None:
-        if not (self.tls or self.ca_file or self.username or self.certificate):
+        if not self.is_encrypted:
             return None
         try:
             context = ssl.create_default_context(cafile=self.ca_file)

@@ -1,7 +1,9 @@
 """How far a worker has come on its partitions, from one rebalance to the next."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+
+import msgspec
 
 from .topics import TopicState
 
@@ -9,11 +11,23 @@ Partition = tuple[str, int]  # topic and number
 Commit = tuple[int, str]  # offset, and the id of the topic that it counts in
 
 
+class Record(msgspec.Struct, gc=False):
+    """One message, as Kafka holds it."""
+
+    topic: str
+    partition: int
+    offset: int
+    timestamp: int  # in Unix milliseconds
+    key: bytes | None
+    value: bytes | None
+    headers: Sequence[tuple[str, bytes | None]]
+
+
 @dataclass
 class Fetch:
     """Positions also pass transaction markers and aborted messages, which give no records."""
 
-    records: dict[Partition, list[Any]]
+    records: dict[Partition, list[Record]]
     positions: dict[Partition, int]
     lag: int
 

@@ -8,6 +8,8 @@ feed its agents is replaced. This is the one place that leans on Faust's insides
 import asyncio
 import logging
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
@@ -18,12 +20,12 @@ from aiokafka.errors import KafkaError
 from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread, Consumer
 
 from ..client.cluster import Kafka, KafkaUnavailable
-from .assignment import Assignment, Commit, Fetch, Partition
+from .assignment import Assignment, Commit, Fetch, Partition, Record
+from .fetching import Fetcher
 from .topics import TopicWatcher
 
+log = logging.getLogger(__name__)
 COMMIT_SECONDS = WATCH_SECONDS = 1.0
-MAX_BATCH = 1024
-FETCH_BYTES = 2 * 2**20  # for each partition
 
 
 class Handler(Protocol):
@@ -33,7 +35,7 @@ class Handler(Protocol):
 
     def expired(self, count: int) -> None: ...
 
-    async def handle(self, records: list[Any], lag: int, moved: bool) -> bool:
+    async def handle(self, records: list[Record], lag: int, moved: bool) -> bool:
         """Returns whether the records may be acknowledged; if not, they come again after a
         rebalance. Called with none when idle. `moved` says that there is an offset to commit."""
 
@@ -43,28 +45,13 @@ class _ConsumerThread(AIOKafkaConsumerThread):  # type: ignore[misc]
 
     logger = logging.getLogger("faust")
 
-    def _create_worker_consumer(self, transport: Any) -> Any:
-        consumer = super()._create_worker_consumer(transport)
-        consumer._isolation_level = "read_committed"  # Faust has no setting for it alone
-        return consumer
-
     async def committed(self, partitions: set[Partition]) -> dict[Partition, Commit]:
         asking = self._ensure_consumer()._coordinator.fetch_committed_offsets(partitions)
         return await asyncio.wait_for(asking, 5)
 
-    async def seek_all(self, offsets: dict[Partition, int]) -> None:
-        for partition, offset in offsets.items():
-            self._ensure_consumer().seek(TopicPartition(*partition), offset)
-
-    async def fetch(self, partitions: set[Partition]) -> Fetch:
+    async def leave_unread(self) -> None:
         consumer = self._ensure_consumer()
-        fetch = Fetch(await self._fetch_records(consumer, partitions, 0.25, MAX_BATCH), {}, 0)
-        assigned = consumer._subscription.subscription.assignment
-        for partition in partitions:
-            if (state := assigned.state_value(partition)) and state.has_valid_position:
-                fetch.positions[partition] = state.position
-                fetch.lag += max((state.highwater or 0) - state.position, 0)
-        return fetch
+        consumer.pause(*consumer.assignment())
 
     async def acknowledge(self, offsets: dict[Partition, Commit]) -> None:
         # A commit that fails loses nothing: what comes again is skipped by its stored position.
@@ -82,10 +69,12 @@ class _BatchConsumer(Consumer):  # type: ignore[misc]
     logger = logging.getLogger("faust")
     handler: Handler
     watcher: TopicWatcher
+    reader: Fetcher
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._busy = asyncio.Lock()
+        self._reading = ThreadPoolExecutor(1, "judder-fetch")
         self._current: Assignment | None = None
         self._commit_at = self._watch_at = 0.0
 
@@ -123,6 +112,11 @@ class _BatchConsumer(Consumer):  # type: ignore[misc]
         except self.consumer_stopped_errors:
             if not self.app.should_stop:
                 raise
+        finally:
+            self._reading.submit(self.reader.close)
+
+    async def _in_turn[T](self, call: Callable[..., T], *arguments: Any) -> T:
+        return await self.loop.run_in_executor(self._reading, call, *arguments)
 
     async def _start_again(self, assignment: Assignment) -> None:
         await self.sleep(0.5)
@@ -137,14 +131,19 @@ class _BatchConsumer(Consumer):  # type: ignore[misc]
             if not assignment.fits(topics):
                 return False
             committed = await thread.call_thread(thread.committed, assignment.partitions)
-            await thread.call_thread(thread.seek_all, assignment.start(topics, committed))
+            await thread.call_thread(thread.leave_unread)
+            await self._in_turn(self.reader.start, assignment.start(topics, committed))
         except (KafkaError, KafkaUnavailable, TimeoutError):
             return False
         self.handler.assigned(assignment)
         return True
 
     async def _read(self, assignment: Assignment) -> bool:
-        fetch = await self._thread.call_thread(self._thread.fetch, assignment.partitions)
+        try:
+            fetch = await self._in_turn(self.reader.fetch)
+        except KafkaUnavailable as error:
+            log.warning("asking for partitions again: %s", error)
+            return False
         if await self._topics_changed(assignment):
             return False
         async with self._busy:
@@ -188,6 +187,7 @@ def make_app(kafka: Kafka, handler: Handler, watcher: TopicWatcher, scratch: Pat
     app = faust.App(kafka.prefix, **faust_settings(kafka, scratch))
     app.transport.Consumer = _BatchConsumer
     app.consumer.handler, app.consumer.watcher = handler, watcher
+    app.consumer.reader = Fetcher(kafka)
     app.topics.add(app.topic(kafka.topic("signal"), kafka.topic("shots"), acks=False))
     return app
 
@@ -209,8 +209,7 @@ def faust_settings(kafka: Kafka, scratch: Path) -> dict[str, Any]:
         "broker_heartbeat_interval": 1,
         "broker_rebalance_timeout": 30,
         "broker_request_timeout": 40,
-        "broker_max_poll_records": MAX_BATCH,
-        "consumer_max_fetch_size": FETCH_BYTES,
+        "broker_max_poll_interval": 2e6,  # it is never polled, and the worker watches itself
         "consumer_metadata_max_age_ms": 3000,  # how long new partitions wait for an owner
         "consumer_auto_offset_reset": "earliest",
         "datadir": scratch,

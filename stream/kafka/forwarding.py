@@ -8,6 +8,7 @@ from kafka.errors import KafkaError
 
 from ..client.cluster import MAX_RECORD_BYTES, Kafka
 from ..client.limits import flush, is_too_large
+from .assignment import Record
 
 ARRIVED = "judder-arrived"  # a header: when the message first reached Kafka, in Unix milliseconds
 
@@ -16,7 +17,7 @@ class ForwardingFailed(Exception):
     """Kafka is away, or the topic has changed. Some of the messages may have gone."""
 
 
-def first_arrival(record: Any) -> float:
+def first_arrival(record: Record) -> float:
     for name, value in record.headers:
         if name == ARRIVED and value and len(value) < 20 and value.isdigit():
             return min(int(value), record.timestamp) / 1000
@@ -30,7 +31,7 @@ class Forwarder:
         self._kafka = kafka
         self._producer: Any = None
 
-    def forward(self, records: Sequence[tuple[Any, int]]) -> list[bool]:
+    def forward(self, records: Sequence[tuple[Record, int]]) -> list[bool]:
         """Sends each record to its partition and waits. False marks one that is too large."""
         try:
             self._producer = self._producer or self._connect()
@@ -67,7 +68,7 @@ class Forwarder:
             metrics_enabled=False,
         )
 
-    def _send(self, record: Any, partition: int) -> Any:
+    def _send(self, record: Record, partition: int) -> Any:
         headers = [(name, value or b"") for name, value in record.headers if name != ARRIVED]
         headers.append((ARRIVED, b"%d" % round(first_arrival(record) * 1000)))
         return self._producer.send(record.topic, record.value, record.key, headers, partition)

@@ -1,12 +1,11 @@
 """Kafka's records, as items for the worker's pipeline."""
 
-from typing import Any
-
 from ...signals import BadSignal
 from ..client import wire
 from ..client.cluster import Kafka
 from ..metrics import PipelineMetrics
 from ..pipeline import Item
+from .assignment import Record
 from .forwarding import Forwarder, first_arrival
 from .ownership import home_partition
 
@@ -23,7 +22,7 @@ class Inbox:
         self._signal_topic, self._metrics = kafka.topic("signal"), metrics
         self._forwarder = Forwarder(kafka)
 
-    def read(self, records: list[Any], partitions: int) -> list[Item]:
+    def read(self, records: list[Record], partitions: int) -> list[Item]:
         """What is this worker's to judge or refuse, once Kafka has the rest."""
         items, strays = [], []
         for r in records:
@@ -33,13 +32,13 @@ class Inbox:
             )
             items.append(item)
             is_block = r.topic == self._signal_topic and isinstance(item.message, wire.Message)
-            if is_block and (home := home_partition(r.key, partitions)) != r.partition:
-                strays.append((item, home))
+            if is_block and (home := home_partition(r.key or b"", partitions)) != r.partition:
+                strays.append((item, r, home))
         if not strays:
             return items
-        outcomes = self._forwarder.forward([(item.origin, home) for item, home in strays])
+        outcomes = self._forwarder.forward([(record, home) for _, record, home in strays])
         forwarded = set()
-        for (item, _), went in zip(strays, outcomes, strict=True):
+        for (item, *_), went in zip(strays, outcomes, strict=True):
             if went:
                 forwarded.add(item)
             else:
@@ -51,7 +50,7 @@ class Inbox:
         """It connects again when it has to."""
         self._forwarder.close()
 
-    def _decode(self, record: Any) -> wire.Message | BadSignal:
+    def _decode(self, record: Record) -> wire.Message | BadSignal:
         try:
             message = wire.decode(record.value or b"", first_arrival(record))
         except BadSignal as error:

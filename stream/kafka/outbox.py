@@ -12,8 +12,9 @@ from ..client.cluster import MAX_RECORD_BYTES, Kafka, KafkaUnavailable, Topic
 from ..client.wire import MAX_BYTES, Message
 from ..events import CONTENT_TYPE, cloud_event
 from ..pipeline import Output
+from .assignment import Record
 
-Record = tuple[bytes | None, bytes, list[tuple[str, bytes]]]  # key, value, headers
+Outgoing = tuple[bytes | None, bytes, list[tuple[str, bytes]]]  # key, value, headers
 _VERDICTS_A_PACK = 500
 _CUT = b" (this dead letter was cut short to fit its topic)"
 _json = msgspec.json.Encoder()
@@ -40,7 +41,7 @@ class Outbox:
     async def stop(self) -> None:
         await self._producer.stop()
 
-    async def deliver(self, records: dict[tuple[Topic, int], list[Record]]) -> None:
+    async def deliver(self, records: dict[tuple[Topic, int], list[Outgoing]]) -> None:
         """Returns once Kafka has acknowledged every record, and raises if it cannot take one."""
         while records:
             left = await asyncio.gather(*(self._send(*to, some) for to, some in records.items()))
@@ -49,7 +50,7 @@ class Outbox:
                 await self.stop()
                 await self.start()
 
-    async def _send(self, topic: Topic, shard: int, records: list[Record]) -> list[Record]:
+    async def _send(self, topic: Topic, shard: int, records: list[Outgoing]) -> list[Outgoing]:
         """Stops at a batch that is too large, and returns what is left in a smaller form."""
         name = self._kafka.topic(topic)
         partition = shard % len(await self._producer.partitions_for(name))
@@ -69,7 +70,7 @@ class Outbox:
             records = records[count:]
         return records
 
-    def _smaller(self, topic: Topic, record: Record) -> list[Record]:
+    def _smaller(self, topic: Topic, record: Outgoing) -> list[Outgoing]:
         key, value, headers = record
         if topic == "dead-letters" and value:
             facts = dict(headers)
@@ -83,9 +84,9 @@ class Outbox:
             f"{self._kafka.topic(topic)} refuses {len(value)} bytes: raise its max.message.bytes"
         )
 
-    def records(self, output: Output) -> dict[tuple[Topic, int], list[Record]]:
+    def records(self, output: Output) -> dict[tuple[Topic, int], list[Outgoing]]:
         """A motor's results keep to its partition's number, and so stay in order."""
-        records: dict[tuple[Topic, int], list[Record]] = defaultdict(list)
+        records: dict[tuple[Topic, int], list[Outgoing]] = defaultdict(list)
         origins: dict[str, Any] = {
             item.message.block.motor: item.origin
             for item in output.items
@@ -115,7 +116,7 @@ class Outbox:
         return records
 
 
-def _dead_letter(record: Any, reason: str) -> Record:
+def _dead_letter(record: Record, reason: str) -> Outgoing:
     facts = {"reason": reason[:1000], "id": f"{record.topic}/{record.partition}/{record.offset}"}
     headers = [(name, text.encode(errors="replace")) for name, text in facts.items()]
     # One byte over the limit is kept, so that it stays refused if it is sent again.

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_fixed
 
@@ -19,7 +18,7 @@ from ...registry.errors import StoreUnavailable
 from ..client.cluster import Kafka, KafkaUnavailable
 from ..metrics import PipelineMetrics, new_registry
 from ..pipeline import Item, Output, Pipeline
-from .assignment import Assignment
+from .assignment import Assignment, Record
 from .faust_app import make_app
 from .forwarding import ForwardingFailed
 from .health import serve_health
@@ -122,7 +121,7 @@ class Worker:
         self._metrics.expired.inc(count)
         log.error("Kafka deleted %d messages unread: add workers, or keep signal for longer", count)
 
-    async def handle(self, records: list[Any], lag: int, moved: bool) -> bool:
+    async def handle(self, records: list[Record], lag: int, moved: bool) -> bool:
         self._metrics.lag.set(lag)
         try:
             await self._loop.run_in_executor(self._thread, self._process, records, moved)
@@ -137,7 +136,7 @@ class Worker:
         self._progress_at, self._started = time.monotonic(), True
         return True
 
-    def _process(self, records: list[Any], moved: bool) -> None:
+    def _process(self, records: list[Record], moved: bool) -> None:
         if not self._has_leases:
             self._patiently(self._take_leases)
             self._inbox.close()  # what its producer knows of the topic may be out of date

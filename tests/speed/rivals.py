@@ -28,10 +28,10 @@ def _cnn_search() -> Callable[[Array], Array]:
     import faiss
     import torch
 
-    from judder.embedding.encoders.cnn import CnnEncoder
+    from judder.embedding.encoders.cnn import Cnn
 
-    network, index = CnnEncoder().eval(), faiss.IndexFlatL2(CnnEncoder.size)
-    index.add(np.random.default_rng(0).normal(size=(100, CnnEncoder.size)).astype(np.float32))
+    network, index = Cnn().eval(), faiss.IndexFlatL2(Cnn.size)
+    index.add(np.random.default_rng(0).normal(size=(100, Cnn.size)).astype(np.float32))
 
     @torch.inference_mode()
     def search(windows: Array) -> Array:
@@ -48,6 +48,8 @@ def _run_faust(brokers: str, source: str, result: str, agent: Callable[[Any, Any
 
     async def run() -> None:
         tuned = {
+            "broker_max_poll_records": 1024,
+            "consumer_max_fetch_size": 2 * 2**20,
             "producer_linger": 0.02,
             "stream_buffer_maxsize": 16_384,
             "producer_max_batch_size": 2**19,

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-import torch
+from safetensors.numpy import load_file
 
 from judder.embedding.diagnosis.measuring import Given, find_damage, find_shafts
-from judder.embedding.diagnosis.networks import WEIGHTS, load_networks
+from judder.embedding.diagnosis.networks import WEIGHTS, load_network
 from judder.embedding.diagnosis.spectra import Spectra
 from judder.embedding.training import diagnosis as training
 from judder.signals.machine.causes import BEARING_CAUSES
@@ -22,12 +22,12 @@ def test_a_tone_reads_as_its_mean_square_at_its_exact_frequency():
 
 def test_the_shipped_weights_are_small_and_judge_machines_that_they_never_heard():
     assert WEIGHTS.stat().st_size < 1e6
-    networks, found, blamed = load_networks(), [], []
+    found, blamed = [], []
     for recording in map(record_random_machine, range(900_000, 900_300)):
         spectra = Spectra.of(recording.samples[None], recording.rate)
         given = [Given(recording.shaft_hz * 1.01, bearing=recording.bearing)]
-        shafts = find_shafts(networks["speed"], spectra, given)
-        odds = find_damage(networks["parts"], spectra, given, shafts).log_odds[0]
+        shafts = find_shafts(load_network("speed"), spectra, given)
+        odds = find_damage(load_network("parts"), spectra, given, shafts).log_odds[0]
         if not recording.damages:
             blamed.append(odds.max() > 1)
         elif spectra.seconds > 0.9 and recording.damages[0] in BEARING_CAUSES[:2]:
@@ -39,6 +39,6 @@ def test_training_is_seeded(monkeypatch):
     monkeypatch.setattr(training, "SPEED_MACHINES", range(16))
     monkeypatch.setattr(training, "PART_MACHINES", range(16))
     monkeypatch.setattr(training, "BATCH", 8)
-    first, second = (training.train().state_dict() for _ in range(2))
-    assert first.keys() == load_networks().state_dict().keys()
-    assert all(torch.equal(first[name], second[name]) for name in first)
+    first, second = (training.train() for _ in range(2))
+    assert first.keys() == load_file(WEIGHTS).keys()
+    assert all(np.array_equal(first[name], second[name]) for name in first)

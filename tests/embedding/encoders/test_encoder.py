@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 import torch
 
-from judder.embedding.encoders.cnn import CnnEncoder
+from judder.embedding.devices.cuda import TorchDevice
+from judder.embedding.encoders.encoder import SpectralEncoder
 from judder.embedding.encoders.files import load_encoder, save_encoder
-from judder.embedding.features import VIBRATION
+from judder.embedding.features import CURRENT, VIBRATION
 from judder.embedding.features.speed import SPEEDS
 from judder.embedding.features.stacks import stacks
 from judder.signals import Block, Duty, JudderError, SimulatedMotor
+from support import untrained_cnn
 
 encoder = load_encoder(device="cpu")
 
@@ -80,15 +82,29 @@ def test_a_row_does_not_depend_on_its_batch():
     np.testing.assert_allclose(encoder.read(blocks).features, alone, atol=2e-3)
 
 
+@pytest.mark.parametrize("schema", [VIBRATION, CURRENT])
+def test_torch_reads_what_numpy_does(schema):
+    random, blocks = np.random.default_rng(0), []
+    for rate, seconds, channels in [(12_000, 1, 1), (25_600, 0.05, 2), (800, 5, 3)]:
+        turns = 50 * np.arange(round(rate * seconds)) / rate + np.arange(channels)[:, None] / 3
+        for rpm, unit in [(1475, "g"), (None, "g"), (0, "g"), (30_000, "mm/s"), (None, "m/s2")]:
+            samples = np.sin(2 * np.pi * turns) + random.normal(0, 0.1, turns.shape)
+            blocks.append(Block("m", samples, rate, rpm=rpm, unit=unit))
+    ours = encoder.read(blocks, schema)
+    torchs = SpectralEncoder(device=TorchDevice("cpu")).read(blocks, schema)
+    for name in ("features", "combs", "level", "sway", "rms", "integrated_rms", "shaft_hz"):
+        np.testing.assert_allclose(getattr(torchs, name), getattr(ours, name), 1e-3, 0.01)
+
+
 def test_the_default_encoders_fingerprint_stays_the_one_in_stored_registries():
     assert encoder.fingerprint == "spectral-a32e962d608d"
 
 
 def test_an_encoder_survives_its_file(tmp_path):
-    saved = CnnEncoder().eval()
+    saved = untrained_cnn()
     save_encoder(saved, tmp_path / "cnn.safetensors")
     assert load_encoder(tmp_path / "cnn.safetensors", "cpu").fingerprint == saved.fingerprint
-    assert saved.fingerprint != CnnEncoder().fingerprint
+    assert saved.fingerprint != untrained_cnn().fingerprint
 
 
 def test_mistakes_are_named(tmp_path):

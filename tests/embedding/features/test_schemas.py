@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 
 from judder.console.figures.evidence import evidence
 from judder.console.queries.queries import Queries
@@ -13,19 +12,18 @@ from judder.signals import Block, Duty
 from support import QUICK, Plant, happenings, states
 
 
-class PulsationFrontEnd(torch.nn.Module):
-    def forward(self, samples, gain, shaft_hz):
-        power = (samples * gain).square()
-        features = 10 * torch.stack([power[:, n::3].mean(1) for n in range(3)], 1).log10()
-        table = torch.zeros(len(samples), Readings.columns(PULSATION))
-        table[:, :3], table[:, -5], table[:, -1:] = features, features.mean(1), shaft_hz
-        return table
+def read_pulsation(signal, gain, shaft_hz):
+    power = (signal * gain[:, None]) ** 2
+    features = 10 * np.log10(power.reshape(len(power), -1, 3).mean(1))
+    table = np.zeros((len(signal), Readings.columns(PULSATION)))
+    table[:, :3], table[:, -5], table[:, -1] = features, features.mean(1), shaft_hz
+    return table
 
 
 PULSATION = Schema(
     "pulsation",
     accepts=lambda block: block.sensor == "pressure",
-    front_end=lambda frames, rate, unit, channels: PulsationFrontEnd(),
+    front_end=lambda device, frames, rate, unit, channels: read_pulsation,
     quantities=("first piston", "second piston", "third piston"),
 )
 

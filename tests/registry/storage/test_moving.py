@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 import torch
 
-from judder.embedding.encoders.cnn import CnnEncoder
 from judder.embedding.encoders.files import load_encoder
 from judder.monitor import Monitor
 from judder.monitor.state.summary import read_summaries
@@ -20,7 +19,7 @@ from judder.registry.library import export_faults, import_faults, reembed
 from judder.registry.storage.backup import back_up, restore
 from judder.signals import JudderError
 from judder.stream.client import wire
-from support import QUICK, Plant, interruptions, states
+from support import QUICK, Plant, interruptions, states, untrained_cnn
 
 STORED = Path(__file__).parents[1] / "format-1"
 
@@ -105,7 +104,7 @@ def test_a_fault_library_goes_to_another_plant(taught, tmp_path):
 
 def test_a_new_encoder_is_rolled_out_at_once_and_can_be_taken_back(taught, place):
     torch.manual_seed(0)
-    cnn, old = CnnEncoder().eval(), taught.monitor
+    cnn, old = untrained_cnn(), taught.monitor
     with pytest.raises(StoreUnusable, match="judder reembed"):
         Monitor(Registry(place, lambda: cnn))
     entry = reembed(Registry(place, lambda: cnn))
