@@ -46,7 +46,8 @@ def refined(spectra: Spectra, heights: Array, hz: Array, harmonics: int) -> Arra
     """Each of `hz` (rows, n), moved by up to a point to where its harmonics are highest."""
     tried = np.maximum(hz[..., None] + _FINE * spectra.step_hz, spectra.step_hz)
     teeth = spectra.at(heights, tried[..., None] * np.arange(1, harmonics + 1))
-    weights = np.exp(teeth.mean(-1) - teeth.mean(-1).max(-1, keepdims=True))
+    combs = teeth.mean(-1)
+    weights = np.exp(combs - combs.max(-1, keepdims=True))
     return (tried * weights).sum(-1) / weights.sum(-1)
 
 
@@ -73,7 +74,8 @@ def off_multiple(hz: Array, of: Array | float, seconds: float) -> Array:
 
 def side_by_side(*features: Array | float, shape: tuple[int, ...]) -> Array:
     """Features of that shape, or with one more axis, or that broadcast to it, as one table."""
-    columns = [f if np.ndim(f) > len(shape) else np.asarray(f)[..., None] for f in features]
-    return np.concatenate(
-        [np.broadcast_to(c, (*shape, np.shape(c)[-1])) for c in columns], -1, dtype=np.float32
-    )
+    columns = [f if f.ndim > len(shape) else f[..., None] for f in map(np.asarray, features)]
+    table, end = np.empty((*shape, sum(c.shape[-1] for c in columns)), np.float32), 0
+    for column in columns:
+        table[..., end : (end := end + column.shape[-1])] = column
+    return table

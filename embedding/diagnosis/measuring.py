@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, softmax
 
 from ...signals import Array
 from ...signals.machine.bearings import Bearing
@@ -80,7 +80,7 @@ def find_damage(network: Network, spectra: Spectra, given: list[Given], shafts: 
     scores = network(features).mean(0)
     rows, parts = np.indices(scores.shape[:2])
     best = rows, parts, scores.argmax(2)
-    return Damage(logsumexp(scores, 2), *(values[best] for values in measured))
+    return Damage(np.logaddexp.reduce(scores, 2), *(values[best] for values in measured))
 
 
 def bearing_chances(samples: Array, rate: float, shaft_hz: float) -> Array:

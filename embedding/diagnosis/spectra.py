@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 from scipy import fft
-from scipy.ndimage import uniform_filter1d
 
 from ...signals import Array
 
@@ -13,7 +12,7 @@ USABLE, HIGHEST_HZ = 0.45, 16_000.0  # of the sample rate, and at any rate
 BANDS = (0.06, 0.3, 0.6, 1)  # the edges of those whose envelopes are taken, as shares of that
 MODULATION = 0.2  # the highest frequency of an envelope, likewise: less than any band is wide
 WHITENING = 0.7  # so that neither a drive's tones nor the loudest resonance drowns impacts
-FLOOR_POINTS = 81
+FLOOR_STRIDES = (1, 3, 9, 27)  # sums of three, each of the last, make a running mean of 81 points
 POINTS_A_BIN = 2
 _DB = np.float32(10 / np.log(10))
 _TINY = np.float32(1e-30)
@@ -60,31 +59,32 @@ class Spectra:
 
     def at(self, heights: Array, hz: Array) -> Array:
         """For each row of `heights`, its values at that row of `hz`; 0 beyond either end."""
-        points = np.rint(hz.reshape(len(hz), -1) / self.step_hz).astype(int)
-        inside = (points > POINTS_A_BIN) & (points < heights.shape[1])
-        return (np.take_along_axis(heights, points * inside, 1) * inside).reshape(hz.shape)
+        return _at_points(heights, np.rint(hz / self.step_hz).astype(int))
 
     def off_peak(self, heights: Array, hz: Array) -> tuple[Array, Array]:
         """How far above each of `hz` the peak there is, in points; and its height. It is the top of
         the parabola through three points, and so far finer than a bin."""
-        nearest = np.rint(hz / self.step_hz)
-        before, here, after = self.around(heights, nearest * self.step_hz)
+        nearest = np.rint(hz / self.step_hz).astype(int)
+        before, here, after = (_at_points(heights, nearest + step) for step in (-1, 0, 1))
         top = (after - before) / (2 * np.maximum(2 * here - before - after, 1))
         return (nearest - hz / self.step_hz + top).clip(-2, 2), here
 
-    def around(self, heights: Array, hz: Array) -> Array:
-        """The values a point below each of `hz`, at it and a point above."""
-        return np.moveaxis(self.at(heights, hz[..., None] + self.step_hz * np.arange(-1, 2)), -1, 0)
+
+def _at_points(heights: Array, points: Array) -> Array:
+    flat, size = points.reshape(len(points), -1), heights.shape[1]
+    inside = (flat > POINTS_A_BIN) & (flat < size)
+    found = heights.take(flat + np.arange(0, heights.size, size)[:, None], mode="clip")
+    return (found * inside).reshape(points.shape)
 
 
 def _envelope_spectra(spectrum: Array, kept: int) -> Array:
     """Of each band, and of them all together."""
-    whitened = spectrum * (_power(spectrum) + _TINY) ** np.float32(-WHITENING / 2)
+    whitened = spectrum * np.exp(np.log(_power(spectrum) + _TINY) * (-WHITENING / 2))
     edges = (np.array(BANDS) * spectrum.shape[1]).astype(int)
     spectra = np.empty((len(spectrum), len(BANDS), kept), np.complex64)
     for band, part in enumerate(np.split(whitened, edges[:-1], 1)[1:]):
         size = fft.next_fast_len(part.shape[1] + kept, real=True)
-        spectra[:, band] = fft.rfft(_power(fft.ifft(part, size)) * size)[:, :kept]
+        spectra[:, band] = fft.rfft(_power(fft.ifft(part, size)))[:, :kept] * size
     spectra[:, -1] = spectra[:, :-1].sum(1)
     spectra[..., 0] = 0
     return spectra
@@ -103,10 +103,18 @@ def _decibels(spectrum: Array) -> Array:
 
 def _over_floor(levels: Array) -> Array:
     """The floor is a running mean, taken again with the peaks cut off."""
-    floor = uniform_filter1d(levels, FLOOR_POINTS)
-    floor = uniform_filter1d(np.minimum(levels, floor + 4), FLOOR_POINTS)
+    floor = _running_mean(np.minimum(levels, _running_mean(levels) + 4))
     return np.maximum(levels - floor - 3, 0)  # a mean of decibels is about 3 under the mean power
 
 
+def _running_mean(values: Array) -> Array:
+    """Mirrored at the ends, as by SciPy's uniform_filter1d, which takes three times as long."""
+    reach = sum(FLOOR_STRIDES)
+    sums = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(reach, reach)], "symmetric")
+    for stride in FLOOR_STRIDES:
+        sums = sums[..., : -2 * stride] + sums[..., stride:-stride] + sums[..., 2 * stride :]
+    return sums / (2 * reach + 1)
+
+
 def _power(values: Array) -> Array:
-    return values.real**2 + values.imag**2
+    return np.abs(values) ** 2

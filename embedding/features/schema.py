@@ -72,6 +72,10 @@ class Schema:
         return ((self.band_edges[1:] + self.band_edges[:-1]) / 2).astype(np.float32)
 
     @cached_property
+    def band_widths(self) -> Array:
+        return np.diff(self.band_edges)
+
+    @cached_property
     def between_orders(self) -> Array:
         """Weighs the envelope 0 at whole orders, where any rotor modulates the signal, and 1
         between them, where only bearings do. Slip makes the gap wider at higher orders."""

@@ -49,7 +49,7 @@ class SpectralFrontEnd:
         hz = np.arange(self.bins) * bin_hz
         self.slope = put(2 * np.pi * hz) if velocity else None
 
-        edges, widths = schema.band_edges, np.diff(schema.band_edges)
+        edges, widths = schema.band_edges, schema.band_widths
         heard = (edges[1:] <= USABLE * rate) & (edges[1:] > bin_hz)
         self.band_widths = put(np.where(heard, widths * (1 + 2 * BAND_OVERLAP), np.nan))
         lows = np.r_[edges[:-1] - BAND_OVERLAP * widths, COMB_HZ - COMB_STEP_HZ / 2, 0]
@@ -111,10 +111,14 @@ class SpectralFrontEnd:
 
     def _modulation(self, spectrum: Tensor, amplitude: Tensor, reach: int) -> Tensor:
         """The power spectrum of the envelope."""
-        fft = self.device.fft
+        xp, fft, width = self.xp, self.device.fft, spectrum.shape[1]
         # Half-whitened, so that neither a drive's tones nor the loudest resonance drowns impacts.
-        flattened = spectrum * (1 / self.xp.sqrt(amplitude + TINY**0.5))
-        envelope = abs(fft.fft(flattened, self.envelope_frames))  # backwards in time: no matter
+        flattened = xp.empty(
+            (len(spectrum), self.envelope_frames), dtype=xp.complex64, device=self.device.name
+        )
+        flattened[:, width:] = 0
+        xp.multiply(spectrum, 1 / xp.sqrt(amplitude + TINY**0.5), out=flattened[:, :width])
+        envelope = abs(fft.fft(flattened))  # backwards in time, which is no matter
         modulation = abs(fft.rfft(envelope)[:, : min(reach, int(self._envelope_bins) + 3)]) ** 2
         modulation[:, :2] = modulation[:, 2:3]  # these two bins hold the taper itself
         return modulation

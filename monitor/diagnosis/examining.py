@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.special import expit
 
+from ...embedding.devices import CPU
 from ...embedding.diagnosis.measuring import Damage, Given, find_damage, find_shafts
 from ...embedding.diagnosis.networks import load_network
 from ...embedding.diagnosis.spectra import Spectra
@@ -25,7 +26,6 @@ SPEED_IS_FOUND = 0.45  # the confidence that it takes, when none is stated
 USUAL_TOP_HZ = 65.0  # a two-pole motor's, and a little. Above it are mostly bearings' tones
 FEWEST_TURNS, SHORTEST_TURN = 2, 0.02  # in a window; and seconds that count as one, at least
 SECONDS, TURNS, LONGEST = 2.0, 16, 30.0  # of a window; longer if the shaft turns fewer times in it
-_SAMPLES_A_CALL = 200_000  # what fits a processor's cache
 _LENIENT = max(limits[0] for limits in LIMITS.values())
 
 
@@ -67,10 +67,12 @@ def examine(cases: Sequence[Case]) -> list[Examination]:
         if is_heard and window.seconds >= FEWEST_TURNS * max(1 / fastest_hz, SHORTEST_TURN):
             groups[math.isnan(facts.stated_hz)].append(place)
     for group in groups.values():
-        for rate, rows, _, channels in stacks([cases[p].window for p in group], _SAMPLES_A_CALL):
+        for rate, rows, _, channels in stacks([cases[p].window for p in group], CPU.samples_a_call):
             places = [group[row] for row in rows]
-            spectra = Spectra.of(np.array(channels), rate)
-            some = _examine_alike(spectra, [cases[p] for p in places], [given[p] for p in places])
+            spectra = Spectra.of(np.array(channels), rate, whole=is_slow(rate))
+            some = _examine_alike(
+                spectra, rate, [cases[p] for p in places], [given[p] for p in places]
+            )
             for place, examination in zip(places, some, strict=True):
                 found[place] = examination
     return found
@@ -93,9 +95,9 @@ def _given(case: Case) -> Given:
 
 
 def _examine_alike(
-    spectra: Spectra, cases: list[Case], given: list[Given]
+    spectra: Spectra, rate: float, cases: list[Case], given: list[Given]
 ) -> Iterator[Examination]:
-    if is_slow(cases[0].window.rate):  # the networks have never heard one
+    if is_slow(rate):  # the networks have never heard one
         for row, (case, facts) in enumerate(zip(cases, given, strict=True)):
             causes = _tone_causes(spectra, row, case, facts.stated_hz, False)
             yield Examination(facts.stated_hz, 1.0, list(causes))
@@ -140,8 +142,6 @@ def _tone_causes(
         in_counts = mm_per_s / 1000 / (window.scale * TO_SI[case.unit])
         allowed_db = 20 * math.log10(in_counts) + slope * math.log10(2 * math.pi)
     healthy = shaft_hz, case.rises, allowed_db, slope
-    if is_slow(window.rate):
-        spectra, row = Spectra.of(window.samples, window.rate, whole=True), 0
     tones = Tones(spectra, row, *healthy)
     yield from shaft_causes(tones, damaged)
     if not damaged:

@@ -5,9 +5,10 @@ the velocity that ISO 20816-3 allows a new machine. With neither, only sidebands
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import starmap
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ MINOR_DB = 8.0  # under the first order, for another to be of no account
 SIDEBAND_DB = 20.0  # under their carrier: sound rotors and gears have fainter ones
 BY_SIDEBANDS = 0.5  # the confidence that they give alone, which is only a possibility
 _WHOLE, _HALVES = np.arange(1.0, 11), np.array([0.5, 1.5, 2.5, 3.5])
+_ORDERS, _EDGES = VIBRATION.shaft_orders.tolist(), VIBRATION.band_edges.tolist()
+_BETWEEN_ORDERS = [(low + high) / 2 for low, high in pairwise(_ORDERS)]
 
 
 class Tone(NamedTuple):
@@ -45,40 +48,42 @@ class Tones:
     allowed_db: float  # the level of a healthy first order at 1 Hz; infinite if it is not known
     slope: int  # how that grows with frequency, in dB a decade
 
-    def between(self, low: Array, high: Array) -> list[Tone]:
-        """The strongest line in each range of frequencies."""
-        firsts, lasts = np.rint(np.array([low, high]) / self.spectra.step_hz).astype(int).tolist()
-        return list(starmap(self._strongest, zip(firsts, lasts, strict=True)))
+    def between(self, low_hz: float, high_hz: float) -> Tone:
+        """The strongest line in a range of frequencies."""
+        levels, step = self.spectra.levels[self.row], self.spectra.step_hz
+        first, last = round(low_hz / step), round(high_hz / step)
+        if not 3 <= first <= last < len(levels):
+            return Tone(first * step)
+        near = levels[first - 1 : last + 2].tolist()  # so few that NumPy would be slower
+        level = max(near[1 : last - first + 2])
+        place = near.index(level, 1)
+        point = first - 1 + place
+        if self.spectra.lines[self.row, point] < PLAIN_DB or level < max(
+            near[place - 1 : place + 2]
+        ):
+            return Tone(point * step)  # noise, or another tone's skirt
+        tone = Tone(point * step, level)
+        return Tone(tone.hz, level, max(self._rise(tone), self.velocity(tone) - self.allowed_db))
 
-    def at(self, hz: Array) -> list[Tone]:
-        reach = np.maximum(0.002 * hz, self.spectra.step_hz)
-        return self.between(hz - reach, hz + reach)
+    def at(self, frequencies: Array) -> list[Tone]:
+        reaches = ((hz, max(0.002 * hz, self.spectra.step_hz)) for hz in frequencies.tolist())
+        return [self.between(hz - reach, hz + reach) for hz, reach in reaches]
 
     def velocity(self, tone: Tone) -> float:
         """In dB, of no particular unit."""
         return tone.level - self.slope * math.log10(tone.hz or 1)
 
-    def _strongest(self, first: int, last: int) -> Tone:
-        levels, step = self.spectra.levels[self.row], self.spectra.step_hz
-        if not 3 <= first <= last < len(levels):
-            return Tone(first * step)
-        point = first + int(levels[first : last + 1].argmax())
-        tone = Tone(point * step, float(levels[point]))
-        is_peak = tone.level >= levels[point - 1 : point + 2].max()
-        if self.spectra.lines[self.row, point] < PLAIN_DB or not is_peak:
-            return Tone(tone.hz)  # noise, or another tone's skirt
-        return tone._replace(raised=max(self._rise(tone), self.velocity(tone) - self.allowed_db))
-
     def _rise(self, tone: Tone) -> float:
         """Of its order's feature, or else of its band's; if it is what that feature hears most."""
         if self.rises is None:
             return 0.0
-        off = np.abs(VIBRATION.shaft_orders * (self.shaft_hz / tone.hz) - 1)
-        rise, reach = self.rises[VIBRATION.orders][off.argmin()], 0.05 * tone.hz
-        if off.min() > 0.03 or math.isnan(rise):
-            band = np.searchsorted(VIBRATION.band_edges[1:-1], tone.hz)
-            rise, reach = self.rises[band], np.ptp(VIBRATION.band_edges[band : band + 2])
-        return float(rise) if rise > 0 and self._is_loudest(tone, reach) else 0.0
+        order = tone.hz / self.shaft_hz
+        nearest = bisect_left(_BETWEEN_ORDERS, order)
+        rise, reach = float(self.rises[VIBRATION.orders.start + nearest]), 0.05 * tone.hz
+        if abs(_ORDERS[nearest] / order - 1) > 0.03 or math.isnan(rise):
+            band = bisect_left(_EDGES, tone.hz, 1, len(_EDGES) - 1) - 1
+            rise, reach = float(self.rises[band]), _EDGES[band + 1] - _EDGES[band]
+        return rise if rise > 0 and self._is_loudest(tone, reach) else 0.0
 
     def _is_loudest(self, tone: Tone, reach_hz: float) -> bool:
         point, reach = (round(hz / self.spectra.step_hz) for hz in (tone.hz, reach_hz))
@@ -107,8 +112,10 @@ def shaft_causes(tones: Tones, bearing_is_damaged: bool) -> Iterator[Diagnosis]:
 def electrical_causes(tones: Tones, machine: Machine) -> Iterator[Diagnosis]:
     """The magnetic pull is at twice the supply's frequency, a slip's worth above a whole order."""
     shaft_hz, bin_hz = tones.shaft_hz, 1 / tones.spectra.seconds
-    poles = np.array([machine.pole_count] if machine.pole_count else [2, 4])
-    pulls = tones.between(poles * shaft_hz + bin_hz, poles * shaft_hz / (1 - MOST_SLIP))
+    orders = [
+        poles * shaft_hz for poles in ([machine.pole_count] if machine.pole_count else [2, 4])
+    ]
+    pulls = [tones.between(hz + bin_hz, hz / (1 - MOST_SLIP)) for hz in orders]
     if not (machine.pole_count or machine.drive):
         pulls += tones.at(2 * np.array(machine.mains_hz))
     pulls = [p for p in pulls if abs(p.hz - shaft_hz * round(p.hz / shaft_hz)) >= 0.75 * bin_hz]

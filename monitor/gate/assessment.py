@@ -1,5 +1,6 @@
 """Is this normal for this motor, at this speed? A whole batch is asked at once."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,8 @@ from .expectation import DB_PER_LOG_SPEED, as_if_sound, expect
 from .reference import Reference, References
 from .scoring import GROUPS, group_limits, group_scores, size, unexplained
 from .speed import STANDSTILL_HZ, Speeds, estimate_speed
+
+_LOG_PER_DB = np.log(10) / 10
 
 
 @dataclass
@@ -30,6 +33,15 @@ class Assessment:
     excess: Array  # each feature's unexplained rise, in units of `scale`
     scale: Array  # in dB
     limits: Array
+
+    def growth(self, row: int) -> float:
+        """Of the overall level since it was healthy, in dB."""
+        rises = self.deviation[row, self.schema.bands]
+        known = np.isfinite(rises)
+        powers = np.exp(self.healthy[row, self.schema.bands][known] * _LOG_PER_DB)
+        powers *= self.schema.band_widths[known]
+        before, after = powers.sum(), powers @ np.exp(rises[known] * _LOG_PER_DB)
+        return 10 * math.log10(after / before) if before else 0.0
 
     def beyond(self, row: int, known: Array) -> Array:
         news = (self.deviation[row] - np.fmax(known, 0)) / self.scale[row]

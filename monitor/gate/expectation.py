@@ -86,7 +86,7 @@ def as_if_sound(features: Array, schema: Schema) -> Array:
 
 def noise_variance(schema: Schema, seconds: float) -> Array:
     """Of each feature, for noise alone, by how many independent bins it averages."""
-    variance, bins = np.ones(schema.size), np.diff(schema.band_edges) * seconds
+    variance, bins = np.ones(schema.size), schema.band_widths * seconds
     variance[schema.bands] = _LOG_POWER_VARIANCE / np.maximum(bins, 1)
     variance[schema.orders] = _LOG_POWER_VARIANCE / 2
     return variance

@@ -61,12 +61,7 @@ class Judgement(msgspec.Struct, frozen=True, gc=False):
     def growth(self) -> float:
         """Of the overall level since it was healthy, in dB."""
         assert self.assessment is not None
-        schema = self.assessment.schema
-        healthy = self.assessment.healthy[self.row, schema.bands].astype(float)
-        now = healthy + self.deviation[schema.bands]
-        known, widths = np.isfinite(now), np.diff(schema.band_edges)
-        after, before = 10 ** (np.array([now, healthy])[:, known] / 10) @ widths[known]
-        return float(10 * np.log10(after / before)) if before else 0.0
+        return self.assessment.growth(self.row)
 
     @property
     def excess(self) -> Array:
