@@ -1,5 +1,6 @@
 """The `judder` command. Commands import what they need when they run, so that --help is quick."""
 
+import gc
 import os
 import sys
 
@@ -40,7 +41,12 @@ def main() -> None:
     if sys.argv[1:2] not in (["train"], ["evaluate"]):
         # Batches are small, and idle threads spin: more processes scale better than more threads.
         os.environ.setdefault("OMP_NUM_THREADS", "1")
-    run_command(_run, "judder")
+    # Imports make many objects and no garbage, and so does a batch of windows.
+    gc.set_threshold(50_000)
+    try:
+        run_command(_run, "judder")
+    finally:
+        gc.freeze()  # or it is all walked once more on the way out
 
 
 def _run() -> object:

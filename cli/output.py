@@ -40,16 +40,13 @@ def done(entry: Any) -> None:
 @contextmanager
 def progress(text: str) -> Iterator[Callable[[float, float], None]]:
     """Yields a function to call with how much is done, and out of how much."""
+    if not sys.stderr.isatty():
+        yield lambda completed, total: None
+        return
     from rich.console import Console
     from rich.progress import Progress
 
-    bar = Progress(
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=not sys.stderr.isatty(),
-    )
-    with bar:
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(text, total=None)
         yield lambda completed, total: bar.update(task, completed=completed, total=total)
 

@@ -15,7 +15,7 @@ __all__ = ["AlertEvent", "Monitor", "Policy", "Results", "Verdict", "diagnose"]
 
 
 def __getattr__(name: str) -> Any:
-    # These bring torch and FAISS with them, which those who only read results can do without.
+    # These bring SciPy with them, which those who only read results can do without.
     if name not in _HEAVY:
         raise AttributeError(name)
     return getattr(import_module(_HEAVY[name], __name__), name)

@@ -44,7 +44,7 @@ def _default_encoder() -> "Encoder":
 class Registry:
     """`place` is a data folder, a Redis URL, or None for a registry that is not kept.
 
-    torch is loaded only once something has to be embedded, so `encoder` is a function.
+    `encoder` is a function, so that it is loaded only once something has to be embedded.
 
     >>> from judder.monitor import Monitor
     >>> from judder.signals import Duty, SimulatedMotor

@@ -9,10 +9,20 @@ import typer
 from ..app import app
 from ..options import AsJson
 from ..output import print_json, progress
-from .recordings import BurstInterval, BurstSamples, Channels, Rate, Rpm, Unit, source_of
+from .recordings import (
+    BurstInterval,
+    BurstSamples,
+    Channels,
+    Rate,
+    Rpm,
+    Unit,
+    reading_files,
+    source_of,
+)
 
 
 @app.command()
+@reading_files()
 def diagnose(
     path: Annotated[Path, typer.Argument(help="A recording, a folder of snapshots, or a plan.")],
     as_json: AsJson = False,

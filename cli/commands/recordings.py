@@ -1,5 +1,7 @@
 """Commands that read recordings."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,6 +32,14 @@ BurstInterval = Annotated[
 Motor = Annotated[str, typer.Option(help="Whose signal it is, when there is no plan.")]
 
 
+@contextmanager
+def reading_files() -> Iterator[None]:
+    from ...signals.recordings.opening import keeping_last_open
+
+    with keeping_last_open():
+        yield
+
+
 def source_of(
     path: Path,
     rate: float | None,
@@ -56,6 +66,7 @@ def source_of(
 
 @app.command()
 @with_settings(*POLICY, *MODEL)
+@reading_files()
 def replay(
     settings: Settings,
     path: Annotated[Path, typer.Argument(help="A plan, a recording, or a folder of snapshots.")],
@@ -110,6 +121,7 @@ def replay(
 
 
 @app.command()
+@reading_files()
 def inspect(
     path: Annotated[Path, typer.Argument(help="A recording.")],
     as_json: AsJson = False,
@@ -151,6 +163,7 @@ def inspect(
 
 @app.command()
 @with_settings(*STORE, *MODEL, "window")
+@reading_files()
 def teach(
     settings: Settings,
     name: Annotated[str, typer.Argument(help='The fault, new or known; or "normal".')],
@@ -187,6 +200,7 @@ def teach(
 
 @app.command()
 @with_settings(*KAFKA, "partitions", "url", "token", "window")
+@reading_files()
 def send(
     settings: Settings,
     path: Annotated[

@@ -9,8 +9,9 @@ from typing import Any
 from ...signals import BadSignal, Machine
 from ...signals.arrays import mean_of_known
 from ...signals.block import MIN_WINDOW
+from ...signals.recordings.opening import open_recording
 from ...signals.recordings.plan import Step
-from ...signals.recordings.recording import Channel, Recording
+from ...signals.recordings.recording import Channel
 from ...signals.recordings.source import Source
 from ...signals.units import AMPERES
 
@@ -19,7 +20,7 @@ MOST_CHECKED = 16
 
 
 def inspect(source: Source, check: bool = True, plot: Path | None = None) -> dict[str, Any]:
-    recording = Recording(source.path, source.rate)
+    recording = open_recording(source.path, source.rate)
     lengths = dict(zip((c.column for c in recording.channels), recording.lengths(), strict=True))
     chosen = [c for name in source.channels for c in recording.choose([name])] or recording.channels
     rates = {channel.rate for channel in chosen}

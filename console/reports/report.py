@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ..figures.plotting import Figure, plotly_script
 from ..figures.trends import motor_trends
-from ..pages.rendering import STATIC, templates
 from ..queries.period import Period
 from ..queries.queries import Queries
 from ..queries.review import Review
@@ -39,6 +38,8 @@ def review_page(queries: Queries, review: Review) -> str:
 def _page(
     title: str, conclusion: Sequence[str], sections: Sequence[Section], review: Review | None = None
 ) -> str:
+    from ..pages.rendering import STATIC, templates  # commands seldom write a page
+
     has_figures = any(section.figures for section in sections)
     return templates.get_template("standalone.html").render(
         title=title,

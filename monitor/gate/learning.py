@@ -16,7 +16,6 @@ from ..policy import Policy
 from ..tuning import TUNING
 from .baseline import Baseline
 from .concerns import climb, find_concerns, is_worse
-from .fitting import fit_baseline
 from .reference import Reference
 from .samples import Sample, running
 
@@ -92,6 +91,8 @@ class Health:
         return learned
 
     def fitted(self, samples: Sequence[Sample], settled: bool) -> "Health":
+        from .fitting import fit_baseline  # much of SciPy, which those who only read do without
+
         risen = set(climb(samples, self.schema)[1].tolist())  # a rising fault is never health
         sound = [sample for row, sample in enumerate(samples) if row not in risen]
         baseline = fit_baseline(sound, self.schema, settled)

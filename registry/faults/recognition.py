@@ -11,7 +11,6 @@ from ...signals import Array
 from ...signals.machine.causes import CAUSES, causes_named
 from ..decisions.knowledge import Knowledge
 from ..decisions.records import Fault, Metric, Prototype
-from .index import VectorIndex
 from .similarity import OTHER_TONES, Appearances, distance, leading_causes
 
 SHORTLIST = 16
@@ -81,6 +80,8 @@ class _Search:
     def __init__(
         self, knowledge: Knowledge, prototypes: list[Prototype], metric: Metric, gpu: int | None
     ) -> None:
+        from .index import VectorIndex  # FAISS is slow to import, and needless with no faults
+
         self._metric = metric
         self._faults = [knowledge.fault(p.fault).id for p in prototypes]
         self._fault_count = len(set(self._faults))

@@ -6,9 +6,7 @@ shot is needed.
 """
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn.functional import normalize
+from scipy.special import expit, log_softmax
 
 from ...signals import Array
 
@@ -19,21 +17,27 @@ DIVERGENCE = 0.05
 
 def fit_weights(shots: Array, older: Array, divergence: float = DIVERGENCE) -> Array:
     """Weights between 0 and 1. `older` holds other classes' prototypes, already weighted."""
-    examples = torch.from_numpy(np.nan_to_num(shots).astype(np.float32))
-    rivals = normalize(torch.from_numpy(np.nan_to_num(older).astype(np.float32)))
+    shots, rivals = np.nan_to_num(shots).astype(float), _unit(np.nan_to_num(older))
+    mean, examples = shots.mean(0), _unit(shots)
 
-    def loss_at(importance: Tensor) -> Tensor:
-        prototype = normalize(importance.sigmoid() * examples.mean(0, keepdim=True))
-        logits = TEMPERATURE * normalize(examples) @ torch.cat([prototype, rivals]).T
-        interference = (rivals @ prototype.T).clamp(min=0).sum()
-        return divergence * interference - logits.log_softmax(1)[:, 0].mean()
+    def loss_at(importance: Array) -> tuple[float, Array]:
+        """With the direction of its gradient."""
+        weights = expit(importance)
+        prototype = _unit(weights * mean)
+        right = log_softmax(TEMPERATURE * examples @ np.vstack([prototype, rivals]).T, 1)[:, 0]
+        interference = rivals[rivals @ prototype > 0].sum(0)
+        pull = divergence * interference + TEMPERATURE * np.expm1(right) @ examples / len(right)
+        gradient = (pull - prototype * (prototype @ pull)) * mean * weights * (1 - weights)
+        return divergence * interference @ prototype - right.mean(), _unit(gradient)
 
-    importance, step = torch.zeros(examples.shape[1]), STEP_SIZE
+    importance, step = np.zeros(len(mean)), STEP_SIZE
     for _ in range(STEPS if len(rivals) else 0):
-        loss = loss_at(importance.requires_grad_())
-        (gradient,) = torch.autograd.grad(loss, importance)
+        loss, direction = loss_at(importance)
         # Steps of a set length, since well-parted classes give tiny gradients; halved on overshoot.
-        direction = (gradient / (gradient.square().mean().sqrt() + 1e-12)).clamp(-2, 2)
-        tried = importance.detach() - step * direction
-        importance, step = (tried, step) if loss_at(tried) < loss else (importance, step / 2)
-    return importance.detach().sigmoid().numpy()
+        tried = importance - step * (direction * np.sqrt(len(mean))).clip(-2, 2)
+        importance, step = (tried, step) if loss_at(tried)[0] < loss else (importance, step / 2)
+    return expit(importance).astype(np.float32)
+
+
+def _unit(vectors: Array) -> Array:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

@@ -18,6 +18,7 @@ from ..block import MAX_FRAMES, MAX_RATE, MAX_RPM, MIN_RATE, MIN_WINDOW, Block, 
 from ..errors import BadSignal
 from ..formats.spelling import heading
 from ..values import value_block
+from .opening import open_recording
 from .recording import Channel, Recording
 
 _STAMP = re.compile(r"((?:19|20)\d\d)\D?(\d\d)\D?(\d\d)(?:\D?(\d\d)\D?(\d\d)(?:\D?(\d\d))?)?")
@@ -98,7 +99,7 @@ class Source:
     def _recordings(self, start: float) -> Iterator[tuple[Recording, float]]:
         """Each with the time at which it begins."""
         for path, offset, stamp in self._files():
-            recording = Recording(path, self.rate)
+            recording = open_recording(path, self.rate)
             dated = recording.start if path == self.path else None
             own = stamp or dated or start + offset
             yield recording, own if self.start is None else self.start + offset

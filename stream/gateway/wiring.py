@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -13,13 +13,15 @@ from ...signals import BadSignal, Block, JudderError
 from ...signals.units import checked_unit
 from ..bridges.joining import Joined, Joiner
 from ..bridges.mapping import Mapping
-from ..bridges.subscription import Subscription
 from ..client.cluster import Kafka
 from ..client.http_sender import HttpSender
 from ..client.producer import Producer
 from ..client.sender import Sender
 from ..client.spool import Spool
 from .settings import GatewaySettings
+
+if TYPE_CHECKING:
+    from ..bridges.subscription import Subscription
 
 OPCUA_SPOOL = Path("judder-spool")
 
@@ -80,7 +82,9 @@ def run_bridge(settings: GatewaySettings) -> None:
         running.run()
 
 
-def subscription(settings: GatewaySettings) -> Subscription:
+def subscription(settings: GatewaySettings) -> "Subscription":
+    from ..bridges.subscription import Subscription
+
     given = {"sample_rate": settings.sample_rate, "unit": checked_unit(settings.unit)}
     defaults = {name: value for name, value in given.items() if value}
     return Subscription(

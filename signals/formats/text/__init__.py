@@ -4,6 +4,7 @@ data, a heading, a unit, a clock or a remark, and the table says which."""
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,6 +17,7 @@ from .layout import MINUS, find_layout
 from .rows import Rows
 
 _HEAD_BYTES, _TAIL_BYTES, _CHUNK_CHARACTERS = 2**17, 2**15, 2**21
+_REMEMBERED_BYTES = 2**24
 
 
 def read(path: Path) -> Table:
@@ -36,11 +38,11 @@ def read_from(opened: Callable[[], BinaryIO]) -> Table:
                 yield rows.parse(lines, number)
         rows.finish()
 
-    # A short file, as snapshots are, is parsed only once.
-    whole = list(parsed()) if size <= _CHUNK_CHARACTERS else None
+    # Its clock and each of its columns may be read in turn, so a short file is parsed only once.
+    chunks = _remembered(parsed()) if size <= _REMEMBERED_BYTES else parsed
 
     def reader(chosen: Sequence[int]) -> Iterator[list[Array]]:
-        for columns in whole or parsed():
+        for columns in chunks():
             yield [columns[number] for number in chosen]
 
     rate, unit = stated_rate(frame.remarks), stated_unit(frame.remarks)
@@ -50,6 +52,26 @@ def read_from(opened: Callable[[], BinaryIO]) -> Table:
     ]
     sensitivity = stated_sensitivity(frame.remarks)
     return Table(columns, reader, unit=unit, sensitivity=sensitivity, account=account)
+
+
+def _remembered[T](items: Iterator[T]) -> Callable[[], Iterator[T]]:
+    """Any number of passes over them. Unlike with `tee`, each meets an error that the first met."""
+    seen: list[T | Exception] = []
+
+    def again() -> Iterator[T]:
+        for place in count():
+            if place == len(seen):
+                try:
+                    seen.append(next(items))
+                except StopIteration:
+                    return
+                except Exception as error:
+                    seen.append(error)
+            if isinstance(item := seen[place], Exception):
+                raise item
+            yield item
+
+    return again
 
 
 def _ends(file: BinaryIO) -> tuple[str, list[str], list[str]]:
