@@ -1,6 +1,7 @@
 """What a route is handed."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -20,8 +21,8 @@ from .queries.period import Period
 from .queries.queries import Queries
 from .webhook.delivery import Courier
 
-# Returns once the blocks are safe: with their results if they were judged here, else with None.
-Intake = Callable[[Sequence[Block]], Results | None]
+# Resolves once the blocks are safe: with their results if they were judged here, else with None.
+Intake = Callable[[Sequence[Block]], Future[Results] | Future[None]]
 
 
 @dataclass

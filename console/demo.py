@@ -105,4 +105,4 @@ class Demo:
 
     def _second(self) -> Results:
         blocks = [motor.block(self._duties.get(motor.name)) for motor in self._motors]
-        return self._console.context.intake(blocks) or Results()
+        return self._console.context.intake(blocks).result() or Results()

@@ -63,7 +63,7 @@ def serving(registry: Registry, listening: Listening, signal: Policy | Kafka) ->
         else:
             runner = Runner(Monitor(registry, signal), collectors)
             stack.callback(runner.close)
-            intake = runner.judge
+            intake = runner.submit
         host = f"[{listening.host}]" if ":" in listening.host else listening.host
         url = f"http{'s' * bool(listening.tls_certificate)}://{host}:{listener.getsockname()[1]}"
         courier = Courier(registry, listening.public_url.rstrip("/") or url)

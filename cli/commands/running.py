@@ -56,10 +56,12 @@ def serve(settings: Settings) -> None:
     from ...console.server import Listening, serving
     from ...monitor.state.retention import keep_sweeping
     from ...signals import JudderError
+    from ...stream.allocator import keep_memory
     from .. import wiring
 
     if not settings.redis and settings.kafka != Settings.kafka:
         raise JudderError("the fleet mode needs --redis as well as --kafka")
+    keep_memory()
     listening = Listening(
         settings.host,
         settings.port,
@@ -84,7 +86,7 @@ def serve(settings: Settings) -> None:
             wiring.kafka(settings) if settings.redis else wiring.policy(settings),
         ) as console:
             keep_sweeping(registry, settings.retention_days)
-            gc.freeze()  # or each full collection walks torch's many objects, and a page waits
+            gc.freeze()  # or each full collection walks every library, and a page waits
             print(f"The console is at {console.url}", flush=True)
             console.stopped.wait()
             raise JudderError("the web server stopped")

@@ -1,9 +1,9 @@
 """What every request must pass before its body is read."""
 
+from functools import partial
 from urllib.parse import quote
 
 from fastapi import HTTPException, Request
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -11,6 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from ...registry.errors import StoreUnavailable
 from ...stream.client.wire import MAX_BYTES
 from .access import COOKIE, Access
+from .accounts import Account
+from .together import Together
 
 MAX_BODY = 256 * 2**10
 LARGE_BODIES = {
@@ -33,6 +35,7 @@ class Guard:
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
+        self._lookups = Together[Account | None]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -86,7 +89,9 @@ class Guard:
     async def _authenticated(self, request: Request) -> ASGIApp:
         path, authorization = request.scope["path"], request.headers.get("authorization", "")
         session = request.cookies.get(COOKIE, "")
-        account = await run_in_threadpool(self._access.identify, authorization, session, path)
+        account = await self._lookups.run(
+            partial(self._access.identify, authorization, session, path)
+        )
         if account:
             request.state.account = account
             return self._app

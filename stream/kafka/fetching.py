@@ -13,7 +13,7 @@ from .assignment import Fetch, Partition, Record
 log = logging.getLogger(__name__)
 MAX_BATCH = 1024
 IDLE_SECONDS = 0.25
-LINGER_SECONDS = 0.025  # a batch costs as much as thirty windows, so the first waits for company
+LINGER_SECONDS = 0.025  # a batch costs as much as a dozen windows, so the first waits for company
 _REFUSALS = (KafkaError._AUTHENTICATION, KafkaError._SSL)
 
 

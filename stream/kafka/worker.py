@@ -78,7 +78,7 @@ class Worker:
         checks = {"/healthz": self.is_healthy, "/readyz": self.is_ready}
         server = serve_health(metrics_host, metrics_port, self._collectors, checks)
         log.info("metrics are at http://%s:%d/metrics", metrics_host, server.server_port)
-        gc.freeze()  # torch's many objects need not be walked again and again
+        gc.freeze()  # the libraries' many objects need not be walked again and again
         uvloop.run(self._run())
 
     async def _run(self) -> None:

@@ -1,6 +1,7 @@
 import select
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -54,10 +55,7 @@ def test_a_request_that_never_ends_is_cut_off(connection, capfd, start, trickle,
 
 
 def test_a_slow_gateway_gets_through_and_so_does_a_slow_answer(connection, console):
-    def slow_intake(blocks):
-        time.sleep(1.2 * STALL)
-
-    console.context.intake = slow_intake
+    console.context.intake = lambda blocks: ThreadPoolExecutor().submit(time.sleep, 1.2 * STALL)
     body = wire.encode(SimulatedMotor("a").block())
     connection.sendall(HEAD % len(body))
     step = len(body) // 12
