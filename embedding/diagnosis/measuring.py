@@ -83,8 +83,8 @@ def find_damage(network: Network, spectra: Spectra, given: list[Given], shafts: 
     return Damage(np.logaddexp.reduce(scores, 2), *(values[best] for values in measured))
 
 
-def bearing_chances(samples: Array, rate: float, shaft_hz: float) -> Array:
-    """Of damage to each part, in one channel, when nothing is known but roughly its speed."""
-    spectra, given = Spectra.of(samples, rate), [Given(shaft_hz)]
+def bearing_chances(samples: Array, rate: float, shaft_hz: list[float]) -> Array:
+    """Of damage to each part, in each row, when nothing is known but roughly its speed."""
+    spectra, given = Spectra.of(samples, rate), list(map(Given, shaft_hz))
     shafts = find_shafts(load_network("speed"), spectra, given)
-    return expit(find_damage(load_network("parts"), spectra, given, shafts).log_odds[0])
+    return expit(find_damage(load_network("parts"), spectra, given, shafts).log_odds)

@@ -26,6 +26,9 @@ class Encoder:
 
     def __init__(self, weights: dict[str, Array], device: Device = CPU) -> None:
         self.weights, self.device = weights, device
+        # glibc keeps as much spare memory as the largest array that it has seen freed. Without
+        # this, half of a front end's time goes on faulting the same pages in again.
+        np.empty(31 * 2**20, np.uint8)
 
     @cached_property
     def fingerprint(self) -> str:

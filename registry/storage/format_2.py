@@ -1,5 +1,6 @@
 """The steps from format 1. They work on plain MessagePack, since today's classes will change."""
 
+from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
@@ -78,17 +79,23 @@ def index_history(store: Store, entries: dict[str, bytes]) -> Writes:
 
 def diagnose_shots(_: Store, shots: dict[str, bytes]) -> Writes:
     """Each gets the odds of damage to a bearing's parts, from its raw signal and its speed."""
-    writes = Writes()
+    converted, alike = {}, defaultdict(list)
     for key, data in shots.items():
-        from ...embedding.diagnosis.measuring import bearing_chances  # it brings torch
-
         with suppress(*DAMAGED, KeyError):
-            shot = decode(data)
-            samples, causes = unpack_array(shot["window"]["samples"]), np.zeros(11, np.float32)
+            shot = decode(data) | {"causes": np.zeros(11, np.float32)}
+            samples = unpack_array(shot["window"]["samples"])[0]
             if shot["score"] > 1 and shot["shaft_hz"] > 0:
-                causes[:4] = bearing_chances(samples, shot["window"]["rate"], shot["shaft_hz"])
-            writes.put[key] = codec.encode(shot | {"causes": causes})
-    return writes
+                alike[len(samples), shot["window"]["rate"]].append((shot, samples))
+            converted[key] = shot
+    for (_, rate), group in alike.items():
+        from ...embedding.diagnosis.measuring import bearing_chances  # it brings SciPy
+
+        with suppress(*DAMAGED):
+            speeds = [shot["shaft_hz"] for shot, _ in group]
+            chances = bearing_chances(np.array([samples for _, samples in group]), rate, speeds)
+            for (shot, _), own in zip(group, chances, strict=True):
+                shot["causes"][:4] = own
+    return Writes(put={key: codec.encode(shot) for key, shot in converted.items()})
 
 
 def give_prototypes_causes(store: Store, stored: dict[str, bytes]) -> Writes:

@@ -2,7 +2,10 @@
 
 import json
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
+from itertools import product
 
 import numpy as np
 from kafka import TopicPartition
@@ -19,25 +22,28 @@ from .track import TIMED_ROUNDS, Track, per_core
 PACKED_SECONDS = 8
 
 
-def race(track: Track) -> dict[str, float]:
-    backlog = track.backlog()
-    return {
-        "judder": track.ours(backlog),
-        "literal": track.rival("literal", track.json_backlog(), seconds=512 / 12_000),
-        "quix_cnn": max(
-            track.rival("quix_cnn", backlog, size, keep)
-            for size in (4, 16, 64)
-            for keep in (True, False)
-        ),
-        "faust_limit": max(track.rival("faust_limit", backlog, size) for size in (1, 1024)),
-        "quix_monitor": track.rival("quix_monitor", backlog, 1024),
-        "judder_packed": track.ours(
-            track.backlog(6, PACKED_SECONDS), PACKED_SECONDS, pack_verdicts=True
-        ),
-        "monitor": motors_per_core(
+def race(track: Track, runs: int) -> dict[str, list[float]]:
+    """Each pipeline's rate in each run. A rival first gets the best of its settings."""
+    backlog, changing = track.backlog(), track.backlog(changing=True)
+
+    def best(name: str, *choices: tuple) -> Callable[[], float]:
+        trials = (partial(track.rival, name, backlog, *choice) for choice in choices)
+        return max(trials, key=lambda trial: trial())
+
+    pipelines = {
+        "judder": partial(track.ours, backlog),
+        "quix_cnn": best("quix_cnn", *product((4, 16, 64), (True, False))),
+        "quix_monitor": partial(track.rival, "quix_monitor", backlog, 1024),
+        "judder_changing": partial(track.ours, changing, changing=True),
+        "judder_packed": partial(track.ours, track.backlog(6, PACKED_SECONDS), PACKED_SECONDS),
+        "literal": partial(track.rival, "literal", track.json_backlog(), seconds=512 / 12_000),
+        "faust_limit": best("faust_limit", (1,), (1024,)),
+        "monitor": lambda: motors_per_core(
             Monitor(Registry(copy_of(track.registry.store))), track.workload
         ),
     }
+    results = [{key: run() for key, run in pipelines.items()} for _ in range(runs)]
+    return {key: [result[key] for result in results] for key in pipelines}
 
 
 def two_workers(track: Track) -> float:

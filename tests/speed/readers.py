@@ -9,20 +9,25 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import h5py
+import nptdms
 import numpy as np
 import openpyxl
 import pyarrow
 import pyarrow.parquet
+import pyuff
+import soundfile
 from scipy.io import savemat
 
 from judder.signals.recordings.source import Source
 
 RATE = 12_000
+COLUMNS = ["Format", "Signal", "Read in", "Ten times the file takes", "And more memory by"]
 
 
-def _text(row: str):
+def _text(row: str, head: str = ""):
     def write(path: Path, samples: np.ndarray) -> None:
         with path.open("w") as file:
+            file.write(head)
             file.writelines(row.format(n / RATE, x) for n, x in enumerate(samples.tolist()))
 
     return write
@@ -46,11 +51,36 @@ def _parquet(path: Path, samples: np.ndarray) -> None:
     pyarrow.parquet.write_table(table, path)
 
 
+def _tdms(path: Path, samples: np.ndarray) -> None:
+    with nptdms.TdmsWriter(path) as writer:
+        for second in samples.reshape(-1, RATE):
+            writer.write_segment(
+                [nptdms.ChannelObject("a", "x", second, {"wf_increment": 1 / RATE})]
+            )
+
+
+def _uff(path: Path, samples: np.ndarray) -> None:
+    record = dict.fromkeys(
+        ["func_type", "abscissa_spacing", "rsp_node", "rsp_dir", "ref_node", "ref_dir"], 1
+    )
+    record |= dict.fromkeys(
+        ["binary", *(f"{part}_spec_data_type" for part in ("abscissa", "ordinate", "orddenom"))], 0
+    )
+    record |= {"type": 58, "data": samples, "x": np.arange(len(samples)) / RATE}
+    pyuff.UFF(str(path)).write_sets([record], "overwrite")
+
+
+_LVM = (
+    "LabVIEW Measurement\t\nSeparator\tTab\nDecimal_Separator\t.\nX_Columns\tOne\n***End_of_Header***\t\n\t\n"
+    f"Channels\t1\t\nDelta_X\t{1 / RATE}\t\n***End_of_Header***\t\t\nX_Value\tx\tComment\n"
+)
 # Each with its file's name, its writer, and the seconds of the smaller file.
 FORMATS = {
     "CSV with a clock": ("a.csv", _text("{:.7f},{}\n"), 60),
     "Text with labels": ("a.txt", _text("[{:.7f}] x={} g\n"), 60),
     "Parquet with a clock": ("a.parquet", _parquet, 60),
+    "FLAC": ("a.flac", lambda path, x: soundfile.write(path, x / 8, RATE), 60),
+    "TDMS": ("a.tdms", _tdms, 60),
     "HDF5": ("a.h5", _hdf5, 60),
     "MAT v5, read whole": ("a.mat", lambda path, x: savemat(path, {"x": x, "fs": RATE}), 60),
     "JSON, read whole": (
@@ -58,6 +88,8 @@ FORMATS = {
         lambda path, x: path.write_text(json.dumps({"fs": RATE, "x": x.tolist()})),
         60,
     ),
+    "UFF as text, read whole": ("a.uff", _uff, 20),
+    "LabVIEW, read whole": ("a.lvm", _text("{:.7f}\t{}\n", _LVM), 20),
     "Workbook, read whole": ("a.xlsx", _workbook, 5),
 }
 

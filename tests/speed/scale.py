@@ -43,6 +43,7 @@ PAGES = (
     "/fault?name=fault-0",
     "/history?motor=motor-0",
     "/api/v1/analysis?alert={alert}",
+    "/api/v1/report.html",
     "/api/v1/trends/motor-0",
     "/alerts?offset=90000",
     "/motor?id=motor-0",
@@ -127,6 +128,18 @@ def console(track: Track) -> Iterator[tuple[str, str]]:
         slowest = max(times, key=lambda page: times[page][5])
         worst = max(seconds[-1] for seconds in times.values())
         text = f"{1000 * times[slowest][5]:.0f} ms (`{slowest}`); worst {1000 * worst:.0f} ms"
+        middle = {page: f"{1000 * seconds[5]:.0f} ms" for page, seconds in times.items()}
+        yield (
+            f"The analysis page; its figures; the plant's report as a file, {mode}",
+            "; ".join(
+                middle[page]
+                for page in (
+                    "/analysis?alert={alert}",
+                    "/api/v1/analysis?alert={alert}",
+                    "/api/v1/report.html",
+                )
+            ),
+        )
         yield f"Slowest page's median, 10,000 motors and 100,000 alerts, {mode}", text
 
 

@@ -3,9 +3,12 @@
 import itertools
 import json
 import sys
+import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +16,9 @@ import numpy as np
 from kafka import TopicPartition
 
 from judder.evaluation.bench.timing import copy_of
-from judder.evaluation.bench.workload import WARM_UP, Workload
-from judder.registry import Registry
+from judder.evaluation.bench.workload import WARM_UP, ChangingWorkload, Workload
+from judder.registry import Registry, open_store
+from judder.registry.errors import Conflict
 from judder.registry.storage.store import Store
 from judder.stream import Kafka, Producer
 from judder.stream.allocator import KEEP_MEMORY
@@ -31,19 +35,25 @@ class Track:
         self.redis = stack.enter_context(RedisServer(folder / "redis"))
         self.registry = Registry()
         self.workload = Workload(self.registry, motors)
+        self.changing_registry = Registry()
         self._watcher = stack.enter_context(Kafka(self.broker.address).client("KafkaConsumer"))
         self._numbers = itertools.count()
+
+    @cached_property
+    def changing(self) -> Workload:
+        return ChangingWorkload(self.changing_registry, self.motors)
 
     def topics(self) -> Kafka:
         kafka = Kafka(self.broker.address, f"bench-{next(self._numbers)}")
         kafka.create_topics(partitions=12)
         return kafka
 
-    def backlog(self, rounds: int = WARM_UP + TIMED_ROUNDS, seconds: int = 1) -> Kafka:
+    def backlog(
+        self, rounds: int = WARM_UP + TIMED_ROUNDS, seconds: int = 1, changing: bool = False
+    ) -> Kafka:
+        workload = self.changing if changing else self.workload
         with Producer(kafka := self.topics()) as producer:
-            for block in itertools.chain.from_iterable(
-                self.workload.rounds(rounds, seconds=seconds)
-            ):
+            for block in itertools.chain.from_iterable(workload.rounds(rounds, seconds=seconds)):
                 producer.send_block(block)
         return kafka
 
@@ -59,7 +69,7 @@ class Track:
         return kafka
 
     def fresh_redis(self, source: Store | None = None) -> str:
-        Registry(self.redis.url).store.client.flushall()  # type: ignore[attr-defined]
+        open_store(self.redis.url).client.flushall()
         copy_of(source or self.registry.store, self.redis.url)
         return self.redis.url
 
@@ -81,18 +91,28 @@ class Track:
             **settings,
         )
 
-    def ours(self, kafka: Kafka, seconds: int = 1, **settings: object) -> float:
-        self.fresh_redis()
-        total = self.count(kafka, "signal") * seconds
-        with self.worker(kafka, **settings) as worker:
-            if settings.get("pack_verdicts"):
+    def ours(self, kafka: Kafka, seconds: int = 1, changing: bool = False) -> float:
+        """Longer messages have their verdicts packed. A changing fleet's alerts get labels."""
+        self._rewind(kafka)
+        registry = Registry(self.fresh_redis(self.changing_registry.store if changing else None))
+        before, total = self.count(kafka), self.count(kafka, "signal") * seconds
+        with self.worker(kafka, pack_verdicts=seconds > 1) as worker, labelling(registry, changing):
+            if seconds > 1:
                 return per_core(
                     [worker],
                     lambda: worker.metrics()["judder_signal_seconds_total"],
                     total,
                     every=0.4,
                 )
-            return per_core([worker], lambda: self.count(kafka), total)
+            return per_core([worker], lambda: self.count(kafka) - before, total)
+
+    def _rewind(self, kafka: Kafka) -> None:
+        if kafka.has_been_read():
+            with kafka.client("KafkaAdminClient") as admin:
+                wait_for(
+                    "its workers to leave",
+                    lambda: admin.delete_groups([kafka.prefix]) and not kafka.has_been_read(),
+                )
 
     def rival(
         self,
@@ -121,6 +141,29 @@ class Track:
             return seconds * per_core(
                 [rival], lambda: self.count(results), total, 0.5 if stateful else 0.04
             )
+
+
+@contextmanager
+def labelling(registry: Registry, wanted: bool) -> Iterator[None]:
+    """An operator who names an alert every second."""
+    stop = threading.Event()
+
+    def label() -> int:
+        labels = 0
+        while wanted and not stop.wait(1):
+            for alert in registry.alerts.page(limit=1, inbox=True):
+                with suppress(Conflict):  # it has escalated since
+                    registry.label(alert.id, "fault", f"fault of {alert.motor}", force=True)
+                    labels += 1
+        return labels
+
+    with ThreadPoolExecutor(1) as operator:
+        labels = operator.submit(label)
+        try:
+            yield
+        finally:
+            stop.set()
+        assert labels.result() or not wanted
 
 
 def per_core(
