@@ -73,6 +73,7 @@ def serving(registry: Registry, listening: Listening, signal: Policy | Kafka) ->
         config = uvicorn.Config(
             make_app(context),
             http=TimedProtocol,
+            ws="none",
             log_level="warning",
             server_header=False,
             timeout_graceful_shutdown=5,

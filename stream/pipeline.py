@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..monitor import Monitor, Results
 from ..monitor.commissioning import take_shots
@@ -27,7 +28,7 @@ class Item:
     arrived: float
     shard: str = ""  # with `offset`, for a transport that can deliver a message again
     offset: int = 0
-    origin: object = None  # the transport's own
+    origin: Any = None  # the transport's own
 
 
 @dataclass

@@ -1,17 +1,21 @@
-"""A time limit on receiving a request. Uvicorn has none, and middleware never sees slow headers."""
+"""Limits on receiving a request. Uvicorn has none, and middleware never sees endless headers."""
 
 import asyncio
 import json
+from typing import Literal
 
-import h11
-from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 STALL_SECONDS = 30.0
 SLOWEST_BYTES_A_SECOND = 500
+MAX_HEADER_BYTES = 2**16
 
 
-class TimedProtocol(H11Protocol):
+class TimedProtocol(HttpToolsProtocol):
     """Closes a connection whose request has fallen `STALL_SECONDS` behind the slowest pace."""
+
+    _receiving: Literal["head", "body"] | None = None
+    _held_bytes = 0  # by the parser, as headers or trailers
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -22,10 +26,29 @@ class TimedProtocol(H11Protocol):
         self._timer.cancel()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
-        if self._unanswered():  # the rest of a refused body earns no time
+    def data_received(self, data: bytes | memoryview) -> None:
+        if not self._is_answered():  # the rest of a refused body earns no time
             self._allow(self._due - self.loop.time() + len(data) / SLOWEST_BYTES_A_SECOND)
+        self._held_bytes += len(data)
         super().data_received(data)
+        if self._held_bytes > MAX_HEADER_BYTES and not self.transport.is_closing():
+            self.send_400_response(f"the headers are longer than {MAX_HEADER_BYTES} bytes")
+
+    def on_message_begin(self) -> None:
+        self._receiving = "head"
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        super().on_headers_complete()
+        self._receiving = "body"
+
+    def on_body(self, body: bytes) -> None:
+        self._held_bytes = 0
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self._receiving, self._held_bytes = None, 0
+        super().on_message_complete()
 
     def on_response_complete(self) -> None:
         self._allow(STALL_SECONDS)
@@ -34,18 +57,25 @@ class TimedProtocol(H11Protocol):
     def _allow(self, seconds: float) -> None:
         self._due = self.loop.time() + min(seconds, STALL_SECONDS)
 
-    def _unanswered(self) -> bool:
-        return self.conn.our_state in (h11.IDLE, h11.SEND_RESPONSE)
+    def _is_answered(self) -> bool:
+        return self._receiving == "body" and self.cycle.response_started
+
+    def _waits_for_us(self) -> bool:
+        if self.cycle is None or self.cycle.response_complete:
+            return False
+        return (
+            self._receiving != "body"
+            or self.flow.read_paused
+            or self.cycle.waiting_for_100_continue
+        )
 
     def _check(self) -> None:
-        sending = self.conn.their_state in (h11.IDLE, h11.SEND_BODY)
-        if not sending or self.flow.read_paused or self.conn.they_are_waiting_for_100_continue:
-            self._allow(STALL_SECONDS)  # the client is waiting for us
+        if self._waits_for_us():
+            self._allow(STALL_SECONDS)
         if (left := self._due - self.loop.time()) > 0:
             self._timer = self.loop.call_later(left, self._check)
         elif not self.transport.is_closing():
-            begun = self.conn.their_state is h11.SEND_BODY or self.conn.trailing_data[0]
-            if begun and self._unanswered():
+            if self._receiving and not self._is_answered():
                 self.transport.write(_timed_out())
             self.transport.close()
 

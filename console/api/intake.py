@@ -5,11 +5,13 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 import msgspec
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from ...monitor import Results
 from ...signals import BadSignal, Block
 from ...stream import Kafka, Producer
 from ...stream.client import wire
@@ -36,7 +38,8 @@ async def post_signal(request: Request, context: TheContext) -> Response:
     body = await request.body()
     is_small = len(body) < _READ_AT_ONCE
     blocks = _blocks(body, several) if is_small else await run_in_threadpool(_blocks, body, several)
-    results = await asyncio.wrap_future(context.intake(blocks))
+    judging: Future[Any] = context.intake(blocks)
+    results: Results | None = await asyncio.wrap_future(judging)
     answer: dict[str, object] = {"accepted": len(blocks)}
     if results:
         answer |= {"verdicts": results.verdicts, "alerts": [describe(e) for e in results.events]}

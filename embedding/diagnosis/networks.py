@@ -52,5 +52,5 @@ class Scorer:
 @cache
 def load_network(name: str) -> Scorer:
     """The one for the shaft's "speed", or for the bearing's "parts"."""
-    stored = ((*key.split(".", 1), values) for key, values in load_file(WEIGHTS).items())
-    return Scorer({key: values for network, key, values in stored if network == name})
+    stored, own = load_file(WEIGHTS), f"{name}."
+    return Scorer({key.removeprefix(own): stored[key] for key in stored if key.startswith(own)})

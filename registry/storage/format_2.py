@@ -87,7 +87,7 @@ def diagnose_shots(_: Store, shots: dict[str, bytes]) -> Writes:
             if shot["score"] > 1 and shot["shaft_hz"] > 0:
                 alike[len(samples), shot["window"]["rate"]].append((shot, samples))
             converted[key] = shot
-    for (_, rate), group in alike.items():
+    for (_frames, rate), group in alike.items():
         from ...embedding.diagnosis.measuring import bearing_chances  # it brings SciPy
 
         with suppress(*DAMAGED):

@@ -23,7 +23,7 @@ def read(path: Path) -> Table:
             continue
         step = record["abscissa_inc"] if record["abscissa_spacing"] else 0
         name = record["id1"].strip() or f"set {number + 1}"
-        unit = record["ordinate_axis_units_lab"]
+        unit = record["ordinate_axis_units_lab"].removesuffix("NONE")  # the format's blank
         found.append(
             (Column(name, len(record["data"]), 1 / step if step else None, unit), record["data"])
         )

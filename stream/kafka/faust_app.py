@@ -1,8 +1,8 @@
 """A Faust app that hands over whole fetches.
 
 Faust's agents cost more for each message than judging it does, acknowledge what they failed on,
-and buffer by count whatever the size. So Faust keeps the consumer group, and the loop that would
-feed its agents is replaced. This is the one place that leans on Faust's insides.
+and buffer by count whatever the size. So Faust keeps the consumer group and its offsets, and the
+loop that would feed its agents is replaced. This is the one place that leans on Faust's insides.
 """
 
 import asyncio

@@ -41,8 +41,8 @@ class Fetcher:
         for message in messages:
             where, offset = (message.topic(), message.partition()), message.offset()
             if (error := message.error()) is None:
-                content = message.key(), message.value(), message.headers() or ()
-                record = Record(*where, offset, message.timestamp()[1], *content)
+                facts = offset, message.timestamp()[1], message.key(), message.value()
+                record = Record(*where, *facts, message.headers() or ())
                 records.setdefault(where, []).append(record)
                 positions[where] = offset + 1
             elif error.code() == KafkaError._PARTITION_EOF:

@@ -209,6 +209,10 @@ def test_a_mistake_gets_one_line(folder, arguments, cause):
         ("judder.cli", "numpy"),
         ("judder.stream", "scipy"),
         ("judder.console.queries.queries", "torch"),
+        (
+            "judder.monitor.monitor, judder.embedding.encoders.files, judder.registry.faults.sme",
+            "jinja2",
+        ),
     ],
 )
 def test_light_imports_stay_light(module, unwanted):

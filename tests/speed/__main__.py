@@ -82,9 +82,10 @@ def main() -> None:
     with TemporaryDirectory() as folder, ExitStack() as stack:
         track = Track(Path(folder), stack, options.motors)
         for name in TABLES if options.all else options.only:
-            print(text := TABLES[name](track), end="\n\n", flush=True)
             if options.write_docs:
-                fill(PAGE, name, text)
+                fill(PAGE, name, TABLES[name](track))
+            else:
+                print(TABLES[name](track), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from .layout import MINUS, find_layout
 from .rows import Rows
 
 _HEAD_BYTES, _TAIL_BYTES, _CHUNK_CHARACTERS = 2**17, 2**15, 2**21
-_REMEMBERED_BYTES = 2**24
+_REMEMBERED_BYTES = 2**25
 
 
 def read(path: Path) -> Table:

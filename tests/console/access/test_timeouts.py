@@ -11,6 +11,7 @@ from judder.signals import SimulatedMotor
 from judder.stream.client import wire
 
 HEAD = b"POST /api/v1/signal HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
+CHUNKED = HEAD.replace(b"Content-Length: %d", b"Transfer-Encoding: chunked")
 STALL = 1.5
 
 
@@ -45,8 +46,19 @@ def answer(connection, trickle=b""):
         (HEAD % 10**6 + bytes(500_000), b"", b"408"),
         (HEAD % 10**6, b"x", b"408"),
         (HEAD % 10**9, bytes(1000), b"413"),
+        (HEAD[:40] + b"\r\nLong: ", b"x" * 30_000, b"400"),
+        (CHUNKED + b"0\r\nLong: ", b"x" * 30_000, b"400"),
     ],
-    ids=["silent", "head stalls", "head trickles", "body stalls", "body trickles", "refused"],
+    ids=[
+        "silent",
+        "head stalls",
+        "head trickles",
+        "body stalls",
+        "body trickles",
+        "refused",
+        "endless header",
+        "endless trailer",
+    ],
 )
 def test_a_request_that_never_ends_is_cut_off(connection, capfd, start, trickle, status):
     connection.sendall(start)

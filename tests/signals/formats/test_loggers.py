@@ -13,6 +13,7 @@ from scipy.io import savemat
 from judder.console.reports.inspection import inspect
 from judder.signals import BadSignal
 from judder.signals.formats.remarks import stated_rate
+from judder.signals.recordings.opening import keeping_last_open
 from judder.signals.recordings.source import Source
 from judder.signals.units import parse_unit
 
@@ -344,3 +345,11 @@ def test_the_shared_cases(samples):
             (found,) = [c for c in channels if math.isclose(c["first"][0], first, rel_tol=1e-3)]
             assert found["samples"] == case["samples"], name
             assert found["sample_rate"] == pytest.approx(case["sample_rate"], rel=1e-3), name
+
+
+def test_a_file_that_stays_open_refuses_a_late_row_on_every_pass(tmp_path):
+    (path := tmp_path / "late.csv").write_text("0.125\n" * 400_000 + "#N/A\n" + "0.25\n" * 9000)
+    with keeping_last_open():
+        for _ in range(2):
+            with pytest.raises(BadSignal, match="line 400001"):
+                list(Source(path, rate=RATE).windows("pump", 1))
