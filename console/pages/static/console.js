@@ -12,7 +12,7 @@
 import { call } from "./api.js";
 import { FIELDS, editedIn, servedValue, subjectOf, valuesOf } from "./fields.js";
 import "./filters.js";
-import { refresh, start } from "./live.js";
+import { hold, refresh, start } from "./live.js";
 import { reveal, say } from "./messages.js";
 import { upload } from "./uploads.js";
 
@@ -20,6 +20,7 @@ const seen = new WeakMap(); // what each form was about when the person began on
 
 async function decide(method, urls, values, form) {
   const done = [];
+  if (form?.dataset.then) hold();
   for (const url of urls) {
     const answer = await call(method, url, JSON.stringify(values));
     if (!answer.ok) {

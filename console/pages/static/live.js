@@ -10,7 +10,7 @@ const EVERY_MS = 1000 * (document.querySelector("[data-every]")?.dataset.every ?
 const OFFLINE = "The server is not answering. What you see may be out of date.";
 const unsaved = () => editedIn(document).filter((field) => field.form?.dataset.action && field.type !== "password");
 const liveParts = () => document.querySelectorAll("[data-live]:not([data-live] *)");
-let latest = 0;
+let latest = 0, heldUntil = 0;
 
 function decorate() {
   for (const time of document.querySelectorAll("time")) {
@@ -56,7 +56,14 @@ function merge(page) {
   decorate();
 }
 
+// A decision that leads to another page may end this one, which must not then show as an error.
+export function hold() {
+  heldUntil = Date.now() + 10_000;
+  latest++;
+}
+
 export async function refresh() {
+  heldUntil = 0;
   const turn = ++latest;
   let response, page;
   try {
@@ -81,6 +88,6 @@ export async function start() {
   decorate();
   while (liveParts().length) {
     await new Promise((wake) => setTimeout(wake, EVERY_MS));
-    if (!document.hidden) await refresh();
+    if (!document.hidden && Date.now() > heldUntil) await refresh();
   }
 }
