@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 from ..monitor import Monitor, Results
@@ -17,6 +18,7 @@ from .client.wire import Message
 from .metrics import PipelineMetrics
 
 log = logging.getLogger(__name__)
+_IMPORTED_LATE = ("..monitor.gate.fitting", "..registry.faults.index")
 _NOT_THE_MESSAGE = (StoreUnavailable, StoreUnusable, Fenced)
 
 
@@ -55,6 +57,8 @@ class Pipeline:
         self.monitor, self._metrics, self._deliver = monitor, metrics, deliver
         self._has_history = has_history
         self._positions: dict[str, tuple[int, float]] = {}
+        for module in _IMPORTED_LATE:  # or a batch would wait for them
+            import_module(module, __package__)
 
     def take(self, shards: Collection[str]) -> None:
         self.check_history()

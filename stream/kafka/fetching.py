@@ -3,6 +3,7 @@ it outside the interpreter's lock. It joins no group, and commits nothing."""
 
 import logging
 import ssl
+import time
 from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, TopicPartition
@@ -13,7 +14,7 @@ from .assignment import Fetch, Partition, Record
 log = logging.getLogger(__name__)
 MAX_BATCH = 1024
 IDLE_SECONDS = 0.25
-LINGER_SECONDS = 0.025  # a batch costs as much as a dozen windows, so the first waits for company
+CYCLE_SECONDS = 0.025  # at least, between batches: each costs as much as dozens of windows
 _REFUSALS = (KafkaError._AUTHENTICATION, KafkaError._SSL)
 
 
@@ -23,6 +24,7 @@ class Fetcher:
     def __init__(self, kafka: Kafka) -> None:
         self._kafka = kafka
         self._consumer: Any = None
+        self._due = 0.0
         self._positions: dict[Partition, int] = {}
 
     def start(self, offsets: dict[Partition, int]) -> None:
@@ -35,7 +37,8 @@ class Fetcher:
     def fetch(self) -> Fetch:
         """After KafkaUnavailable, `start` again: librdkafka passes over what it cannot read."""
         if messages := self._consumer.consume(1, IDLE_SECONDS):
-            messages += self._consumer.consume(MAX_BATCH - 1, LINGER_SECONDS)
+            messages += self._consumer.consume(MAX_BATCH - 1, max(self._due - time.monotonic(), 0))
+            self._due = time.monotonic() + CYCLE_SECONDS
         records: dict[Partition, list[Record]] = {}
         positions = {}
         for message in messages:

@@ -45,7 +45,8 @@ def side_by_side(track: Track) -> str:
 
 def promptness(track: Track) -> Iterator[tuple[str, str]]:
     rate = json.loads(RESULTS.read_text())["motors_per_core"]["judder"]
-    runs = [race.delays(track, rate / 2) for _ in range(RUNS)]
+    runs = [race.delays(track) for _ in range(RUNS)]
+    yield "Half load, in motors", spread([run["load"] for run in runs])
     for key, text in {
         "median": "Send to verdict at half load, median",
         "p99": "The same, p99",

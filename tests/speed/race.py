@@ -1,12 +1,14 @@
 """Motors per core, side by side; and how quickly a worker answers."""
 
 import json
+import os
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from itertools import product
 
+import confluent_kafka
 import numpy as np
 from kafka import TopicPartition
 
@@ -14,7 +16,9 @@ from judder.evaluation.bench.timing import copy_of, motors_per_core
 from judder.evaluation.bench.workload import WARM_UP
 from judder.monitor import Monitor
 from judder.registry import Registry
-from judder.stream import Producer
+from judder.signals import Block
+from judder.stream import Kafka, Producer
+from judder.stream.client import wire
 from rig import wait_for
 
 from .track import TIMED_ROUNDS, Track, per_core
@@ -57,8 +61,26 @@ def two_workers(track: Track) -> float:
         return rate
 
 
-def delays(track: Track, rate: float, seconds: int = 10) -> dict[str, float]:
-    """At `rate` messages a second: from send to verdict, and from a label to its use."""
+def _paced(kafka: Kafka, blocks: list[Block], rate: float) -> dict[tuple[str, int], float]:
+    """When each was due. librdkafka sends them, since `Producer` would take half of a core that
+    the worker and the servers need."""
+    settings = {"bootstrap.servers": kafka.brokers, "partitioner": "murmur2_random"}
+    producer, topic = confluent_kafka.Producer(settings | {"linger.ms": 10}), kafka.topic("signal")
+    producer.list_topics(topic)
+    messages, due, began = list(map(wire.encode, blocks)), {}, None
+    for number, (block, message) in enumerate(zip(blocks, messages, strict=True)):
+        began = began or time.time()
+        at = due[block.motor, block.sequence] = began + number / rate
+        if at > time.time():
+            time.sleep(max(at - time.time(), 0.005))
+        producer.produce(topic, message, block.motor)
+    producer.flush()
+    return due
+
+
+def delays(track: Track, seconds: int = 10) -> dict[str, float]:
+    """From send to verdict, and from a label to its use. The load is half of the motors per core
+    that this same worker has just shown, since a virtual core's speed drifts within minutes."""
     kafka, registry = track.topics(), Registry(track.fresh_redis())
     with track.worker(kafka) as worker, Producer(kafka) as producer:
         began = time.monotonic()
@@ -68,20 +90,16 @@ def delays(track: Track, rate: float, seconds: int = 10) -> dict[str, float]:
             "the first verdicts", lambda: track.count(kafka) >= min(track.motors, 1000), every=0.02
         )
         takeover = time.monotonic() - began
-        for blocks in track.workload.rounds(WARM_UP, 1):
+        for blocks in track.workload.rounds(2 * WARM_UP, 1):
             for block in blocks:
                 producer.send_block(block)
         producer.flush()
+        rate = per_core([worker], lambda: track.count(kafka), track.count(kafka, "signal"), 0.6) / 2
         wait_for("the warm-up", lambda: track.count(kafka) == track.count(kafka, "signal"))
 
-        sent_at, began = {}, time.monotonic()
-        rounds = track.workload.rounds(round(rate * seconds / track.motors) + 1, WARM_UP + 1)
-        for number, block in enumerate(block for blocks in rounds for block in blocks):
-            if (ahead := began + number / rate - time.monotonic()) > 0.002:
-                time.sleep(ahead)
-            sent_at[block.motor, block.sequence] = time.time()
-            producer.send_block(block)
-        producer.flush()
+        rounds = track.workload.rounds(round(rate * seconds / track.motors) + 1, 2 * WARM_UP + 1)
+        os.sync()  # or Redis waits behind the warm-up's signal, on its way to the same disk
+        sent_at = _paced(kafka, [block for blocks in rounds for block in blocks], rate)
 
         def label_delay(number: int) -> float:
             version, began = (
@@ -108,4 +126,4 @@ def delays(track: Track, rate: float, seconds: int = 10) -> dict[str, float]:
                 if at := sent_at.pop((verdict["motor"], verdict["sequence"]), None):
                     waits.append(record.timestamp / 1000 - at)
     middle, tail = np.quantile(waits, [0.5, 0.99])
-    return {"median": middle, "p99": tail, "label": label, "takeover": takeover}
+    return {"load": rate, "median": middle, "p99": tail, "label": label, "takeover": takeover}
