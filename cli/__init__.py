@@ -41,12 +41,10 @@ def main() -> None:
     if sys.argv[1:2] not in (["train"], ["evaluate"]):
         # Batches are small, and idle threads spin: more processes scale better than more threads.
         os.environ.setdefault("OMP_NUM_THREADS", "1")
-    # Imports make many objects and no garbage, and so does a batch of windows.
-    gc.set_threshold(50_000)
     try:
         run_command(_run, "judder")
     finally:
-        gc.freeze()  # or it is all walked once more on the way out
+        gc.freeze()  # or every library is walked once more on the way out
 
 
 def _run() -> object:
