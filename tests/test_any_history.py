@@ -45,7 +45,7 @@ def commissioned():
     """Both motors have a baseline, and "a" has an alert."""
     monitor = Monitor(policy=POLICY)
     blocks = [*takes("a", "normal")[:8], *takes("b", "normal")[:8], *takes("a", "unbalance")[8:14]]
-    monitor.process(blocks, now=time.time())
+    monitor.process(blocks, now=time.time() - 3600)  # so that neither falls silent in mid-check
     return monitor.registry.store
 
 
