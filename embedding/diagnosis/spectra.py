@@ -7,6 +7,7 @@ import numpy as np
 from scipy import fft
 
 from ...signals import Array
+from ..devices import CPU
 
 USABLE, HIGHEST_HZ = 0.45, 16_000.0  # of the sample rate, and at any rate
 BANDS = (0.06, 0.3, 0.6, 1)  # the edges of those whose envelopes are taken, as shares of that
@@ -71,10 +72,9 @@ class Spectra:
 
 
 def _at_points(heights: Array, points: Array) -> Array:
-    flat, size = points.reshape(len(points), -1), heights.shape[1]
-    inside = (flat > POINTS_A_BIN) & (flat < size)
-    found = heights.take(flat + np.arange(0, heights.size, size)[:, None], mode="clip")
-    return (found * inside).reshape(points.shape)
+    flat = points.reshape(len(points), -1)
+    inside = (flat > POINTS_A_BIN) & (flat < heights.shape[1])
+    return (CPU.gather(heights, flat * inside) * inside).reshape(points.shape)
 
 
 def _envelope_spectra(spectrum: Array, kept: int) -> Array:

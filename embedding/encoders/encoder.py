@@ -95,9 +95,8 @@ def shapes(shots: Sequence[Shot]) -> Array:
 
 def _untrained() -> Array:
     weights = np.ones(VIBRATION.size, np.float32)
-    weights[VIBRATION.bands] = (
-        VIBRATION.band_hz / 1000
-    ) ** 0.08  # wide ones change least with speed
+    # Wide bands change least with speed.
+    weights[VIBRATION.bands] = (VIBRATION.band_hz / 1000) ** 0.08
     weights[VIBRATION.orders], weights[VIBRATION.envelope] = 1.25, 2.4
     return weights.round(2)  # so that the fingerprint is the same on every processor
 

@@ -61,9 +61,7 @@ class SpectralFrontEnd:
 
         self.orders, self.envelope_edges = put(schema.shaft_orders), put(envelope_edges)
         self.envelope_floor = put(moving_mean(len(envelope_edges) - 2, reach=16))
-        places = np.arange(len(COMB_HZ))
-        first, last = (places - COMB_REACH).clip(0), (places + COMB_REACH).clip(max=places[-1])
-        self.comb_shares = put(1 / (last - first + 1))[:, None]
+        self.comb_shares = put(moving_mean(len(COMB_HZ), COMB_REACH).diagonal())[:, None]
         self.comb_teeth = put(_comb_teeth() * (USABLE * rate - 20 > COMB_HZ)[:, None]).T
 
     def __call__(self, signal: Tensor, gain: Array, shaft_hz: Array) -> Tensor:
